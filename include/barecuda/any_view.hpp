@@ -1,0 +1,114 @@
+#pragma once
+
+#include <barecuda/dtype.hpp>
+#include <barecuda/export.hpp>
+#include <barecuda/shape.hpp>
+#include <barecuda/stream.hpp>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <memory>
+#include <span>
+
+namespace barecuda {
+
+namespace detail {
+struct Element {
+  DType type = DType::f32;
+  std::uint32_t bytes = 4;
+};
+
+template <class T>
+inline constexpr Element element_of{dtype_of<T>, sizeof(T)};
+}  // namespace detail
+
+/// A strided view of device memory whose element type is known at run time. Every `DeviceTensor` and
+/// `TensorView` converts to one. It shares ownership of the memory; making a view enqueues nothing.
+class BARECUDA_API AnyView {
+ public:
+  /// An empty view, of shape [0].
+  AnyView() : shape_{0} {}
+  /// New row-major memory with unspecified content.
+  static AnyView allocate(const Stream& stream, DType type, const Shape& shape, CallSite site = CallSite::here());
+
+  [[nodiscard]] DType dtype() const noexcept { return element_.type; }
+  [[nodiscard]] std::size_t element_bytes() const noexcept { return element_.bytes; }
+  [[nodiscard]] const Shape& shape() const noexcept { return shape_; }
+  /// In elements, never negative.
+  [[nodiscard]] std::span<const std::int64_t> strides() const noexcept { return {strides_.data(), shape_.rank()}; }
+  [[nodiscard]] std::size_t size() const noexcept { return shape_.size(); }
+  [[nodiscard]] bool empty() const noexcept { return size() == 0; }
+  /// Whether the elements lie in row-major order with no gaps.
+  [[nodiscard]] bool contiguous() const noexcept { return contiguous_; }
+  [[nodiscard]] bool writable() const noexcept { return writable_; }
+  /// The device address of the first element, for use inside `Stream::enqueue`.
+  [[nodiscard]] void* data() const noexcept { return data_; }
+  /// Elements from the first to the last, gaps included.
+  [[nodiscard]] std::size_t span_size() const noexcept;
+
+  /// Indices `begin` up to `end` of one axis, every `step`-th.
+  [[nodiscard]] AnyView slice(Extent axis, Extent begin, Extent end, Extent step = 1) const;
+  /// One index of an axis, which the result lacks.
+  [[nodiscard]] AnyView select(Extent axis, Extent index) const;
+  /// Axis `i` of the result is axis `order[i]` of this view.
+  [[nodiscard]] AnyView permute(std::initializer_list<Extent> order) const;
+  /// The same elements in another shape. It never copies: strides that cannot express the shape are refused.
+  [[nodiscard]] AnyView reshape(const Shape& shape) const;
+  /// Any layout that starts `offset` elements in and stays within `span_size()`. A layout that may repeat
+  /// an element, as a stride of 0 does, is read-only.
+  [[nodiscard]] AnyView restride(const Shape& shape, std::span<const std::int64_t> strides, Extent offset = 0) const;
+  /// The bytes of a contiguous view as a flat run of another type.
+  [[nodiscard]] AnyView reinterpret(DType type) const;
+  [[nodiscard]] AnyView read_only() const;
+
+  /// Copies a view of the same shape and type; either may be strided. The two must not overlap.
+  void copy_from(const Stream& stream, const AnyView& source) const;
+  /// Uploads exactly this view's elements, in row-major order. `host` may be reused on return.
+  void copy_from(const Stream& stream, std::span<const std::byte> host) const;
+  /// Downloads them, and waits.
+  void copy_to(const Stream& stream, std::span<std::byte> host) const;
+  /// Sets every element to the bytes of one element.
+  void fill(const Stream& stream, std::span<const std::byte> element) const;
+
+  friend Use reads(const AnyView& view);
+  friend Use writes(const AnyView& view);
+
+ private:
+  friend detail::Internals;
+  [[noreturn]] void refuse_use() const;
+
+  std::shared_ptr<detail::Resource> memory_;
+  void* data_ = nullptr;
+  detail::Element element_;
+  bool contiguous_ = true;
+  bool writable_ = true;
+  Shape shape_;
+  std::array<std::int64_t, max_rank> strides_{1};
+};
+
+inline Use reads(const AnyView& view) {
+  if (view.empty()) return {};
+  if (!view.memory_) view.refuse_use();
+  return {view.memory_.get(), false};
+}
+
+/// Declares a write, which covers reading too. Throws for a read-only view.
+inline Use writes(const AnyView& view) {
+  if (view.empty()) return {};
+  if (!view.memory_ || !view.writable_) view.refuse_use();
+  return {view.memory_.get(), true};
+}
+
+/// Whether two views may share an element. Exact for slices of one tensor; otherwise it errs towards true.
+BARECUDA_API bool may_overlap(const AnyView& a, const AnyView& b);
+
+namespace detail {
+BARECUDA_API AnyView allocate(const Stream& stream, Element element, const Shape& shape, CallSite site);
+BARECUDA_API AnyView allocate_zeros(const Stream& stream, Element element, const Shape& shape, CallSite site);
+BARECUDA_API AnyView reinterpret(const AnyView& view, Element element, std::size_t alignment);
+BARECUDA_API AnyView checked_as(const AnyView& view, Element element, bool writable);
+}  // namespace detail
+
+}  // namespace barecuda

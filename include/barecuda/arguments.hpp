@@ -1,0 +1,39 @@
+#pragma once
+
+#include <barecuda/tensor_view.hpp>
+
+#include <cstdint>
+
+namespace barecuda {
+
+/// In a kernel's signature: a pointer and then a 64-bit count, as Rust compiles a slice. Pass a tensor for it.
+template <class T>
+struct Slice {
+  T* data = nullptr;
+  std::uint64_t size = 0;
+};
+
+template <class T>
+struct RawPointer {
+  T* value = nullptr;
+};
+
+/// Passes a device pointer that barecuda neither orders nor keeps alive, unless `Launch::uses` lists its buffer.
+template <class T>
+RawPointer<T> raw_pointer(T* pointer) noexcept {
+  return {pointer};
+}
+
+template <class View>
+struct Strided {
+  View view;
+};
+
+/// Passes the first element of a view that need not be contiguous. The kernel must be told its strides.
+template <class T>
+Strided<TensorView<T>> strided(const TensorView<T>& view) {
+  return {view};
+}
+inline Strided<AnyView> strided(const AnyView& view) { return {view}; }
+
+}  // namespace barecuda

@@ -1,0 +1,164 @@
+#pragma once
+
+#include <barecuda/arguments.hpp>
+
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <type_traits>
+
+struct __half;         // NOLINT(bugprone-reserved-identifier): CUDA's name
+struct __nv_bfloat16;  // NOLINT(bugprone-reserved-identifier): CUDA's name
+
+namespace barecuda::detail {
+
+struct KernelState;
+
+/// One parameter as the host declares it.
+struct Parameter {
+  enum class Kind : std::uint8_t { pointer, integer, floating, bytes };
+  Kind kind = Kind::bytes;
+  std::uint32_t size = 0;
+};
+
+struct ArgumentSite {
+  const KernelState* kernel = nullptr;
+  std::size_t index = 0;
+};
+
+[[noreturn]] BARECUDA_API void refuse_value(ArgumentSite site, const std::string& value, std::size_t bytes);
+[[noreturn]] BARECUDA_API void refuse_strided(ArgumentSite site, const AnyView& view);
+BARECUDA_API void check_element(ArgumentSite site, const AnyView& view, Element element);
+
+/// The host type for a kernel's element type, so that a declaration shared with a .cu file may use CUDA's.
+template <class T>
+using HostElement = std::conditional_t<std::is_same_v<T, __half>, Half,
+                                       std::conditional_t<std::is_same_v<T, __nv_bfloat16>, BFloat16, T>>;
+
+/// Converts a launch argument to parameter type `P`, and holds it for the driver to address.
+/// A specialisation gives `parameters`, `use`, and `addresses(out)`, which stores one address per parameter.
+template <class P>
+struct Argument {
+  static_assert(std::is_trivially_copyable_v<P>, "kernel parameters must be trivially copyable");
+  static constexpr auto kind = std::is_floating_point_v<P>                    ? Parameter::Kind::floating
+                               : std::is_integral_v<P> || std::is_enum_v<P> ? Parameter::Kind::integer
+                                                                            : Parameter::Kind::bytes;
+  static constexpr std::array<Parameter, 1> parameters{{{kind, sizeof(P)}}};
+  static constexpr Use use{};
+  P value;
+
+  template <class A>
+  Argument(ArgumentSite site, const A& given) : value(convert(site, given)) {}
+  void addresses(void**& out) noexcept { *out++ = &value; }
+
+ private:
+  template <class A>
+  static P convert([[maybe_unused]] ArgumentSite site, const A& given) {
+    if constexpr (std::is_same_v<A, P>) {
+      return given;
+    } else if constexpr (std::is_same_v<A, Extent>) {
+      return convert(site, given.value());
+    } else if constexpr (Integer<A> && (Integer<P> || std::is_floating_point_v<P>)) {
+      // long double holds every 64-bit integer exactly, on x86-64 and aarch64 alike.
+      const auto result = static_cast<P>(given);
+      if (static_cast<long double>(result) != static_cast<long double>(given)) {
+        refuse_value(site, std::to_string(given), sizeof(P));
+      }
+      return result;
+    } else if constexpr (std::is_floating_point_v<A> && std::is_floating_point_v<P>) {
+      if (std::isfinite(given) &&
+          static_cast<long double>(std::abs(given)) > static_cast<long double>(std::numeric_limits<P>::max())) {
+        refuse_value(site, std::to_string(given), sizeof(P));
+      }
+      return static_cast<P>(given);
+    } else {
+      static_assert(!std::is_arithmetic_v<P> && std::is_convertible_v<const A&, P>,
+                    "this argument does not convert to the kernel's parameter without losing meaning");
+      return given;
+    }
+  }
+};
+
+template <class T>
+struct Argument<T*> {
+  static constexpr std::array<Parameter, 1> parameters{{{Parameter::Kind::pointer, sizeof(void*)}}};
+  const void* value = nullptr;
+  Use use{};
+
+  Argument(ArgumentSite /*unused*/, std::nullptr_t) noexcept {}
+  template <class U>
+  Argument(ArgumentSite /*unused*/, RawPointer<U> raw) noexcept : value(raw.value) {
+    check_types<U>();
+  }
+  template <class U>
+  Argument(ArgumentSite site, const TensorView<U>& view) {
+    check_types<U>();
+    if (!view.contiguous()) refuse_strided(site, view);
+    take(view);
+  }
+  template <class U>
+  Argument(ArgumentSite /*unused*/, const Strided<TensorView<U>>& given) {
+    check_types<U>();
+    take(given.view);
+  }
+  Argument(ArgumentSite site, const AnyView& view) {
+    if (!view.contiguous()) refuse_strided(site, view);
+    take_checked(site, view);
+  }
+  Argument(ArgumentSite site, const Strided<AnyView>& given) { take_checked(site, given.view); }
+  template <class U>
+  Argument(ArgumentSite /*unused*/, U* const& /*unused*/) {
+    static_assert(!std::is_same_v<U, U>, "pass a tensor, or say raw_pointer(p) to pass an untracked pointer");
+  }
+
+  void addresses(void**& out) noexcept { *out++ = static_cast<void*>(&value); }
+
+ private:
+  using Pointee = HostElement<std::remove_cv_t<T>>;
+
+  template <class U>
+  static constexpr void check_types() noexcept {
+    static_assert(std::is_void_v<T> || std::is_same_v<HostElement<std::remove_cv_t<U>>, Pointee>,
+                  "the tensor's element type is not the one that the kernel takes");
+    static_assert(std::is_const_v<T> || !std::is_const_v<U>, "the kernel writes this read-only argument");
+  }
+  void take(const AnyView& view) {
+    value = view.data();
+    use = std::is_const_v<T> ? reads(view) : writes(view);
+  }
+  void take_checked([[maybe_unused]] ArgumentSite site, const AnyView& view) {
+    if constexpr (!std::is_void_v<T>) check_element(site, view, element_of<Pointee>);
+    take(view);
+  }
+};
+
+template <class T>
+struct Argument<Slice<T>> : Argument<T*> {
+  static constexpr std::array<Parameter, 2> parameters{
+      {{Parameter::Kind::pointer, sizeof(void*)}, {Parameter::Kind::integer, sizeof(std::uint64_t)}}};
+  std::uint64_t count;
+
+  template <class View>
+  Argument(ArgumentSite site, const View& view) : Argument<T*>(site, view), count(view.size()) {}
+  void addresses(void**& out) noexcept {
+    Argument<T*>::addresses(out);
+    *out++ = &count;
+  }
+};
+
+/// The driver-level parameters of a signature, with each `Slice` expanded.
+template <class... Params>
+constexpr auto parameters_of() noexcept {
+  std::array<Parameter, (std::size_t{0} + ... + Argument<Params>::parameters.size())> all{};
+  std::size_t next = 0;
+  [[maybe_unused]] const auto append = [&](const auto& some) {
+    for (const Parameter& parameter : some) all[next++] = parameter;
+  };
+  (append(Argument<Params>::parameters), ...);
+  return all;
+}
+
+}  // namespace barecuda::detail

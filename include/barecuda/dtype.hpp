@@ -1,0 +1,45 @@
+#pragma once
+
+#include <barecuda/export.hpp>
+#include <barecuda/half.hpp>
+
+#include <cstddef>
+#include <string_view>
+#include <type_traits>
+
+namespace barecuda {
+
+/// An element type known at run time. `opaque` is any other trivially copyable type.
+enum class DType { f32, f16, bf16, f64, i8, i16, i32, i64, u8, u16, u32, u64, boolean, opaque };
+
+BARECUDA_API std::string_view to_string(DType type) noexcept;
+
+/// Bytes per element; 0 for `opaque`.
+BARECUDA_API std::size_t size_of(DType type) noexcept;
+
+namespace detail {
+template <class T>
+constexpr DType dtype_for() noexcept {
+  if constexpr (std::is_same_v<T, float>) {
+    return DType::f32;
+  } else if constexpr (std::is_same_v<T, Half>) {
+    return DType::f16;
+  } else if constexpr (std::is_same_v<T, BFloat16>) {
+    return DType::bf16;
+  } else if constexpr (std::is_same_v<T, double>) {
+    return DType::f64;
+  } else if constexpr (std::is_same_v<T, bool>) {
+    return DType::boolean;
+  } else if constexpr (std::is_integral_v<T> && sizeof(T) <= 8) {
+    const DType narrowest = std::is_signed_v<T> ? DType::i8 : DType::u8;
+    return static_cast<DType>(static_cast<int>(narrowest) + std::countr_zero(sizeof(T)));
+  } else {
+    return DType::opaque;
+  }
+}
+}  // namespace detail
+
+template <class T>
+inline constexpr DType dtype_of = detail::dtype_for<std::remove_const_t<T>>();
+
+}  // namespace barecuda

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <barecuda/export.hpp>
+
+#include <concepts>
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+
+namespace barecuda {
+
+template <class T>
+concept Integer = std::integral<T> && !std::same_as<T, bool> && sizeof(T) <= sizeof(std::int64_t);
+
+namespace detail {
+[[noreturn]] BARECUDA_API void refuse_extent(std::int64_t bits, bool is_signed);
+}
+
+/// A count or index from 0 to 2^63 - 1. It takes any integer type without a warning, and throws outside that.
+class Extent {
+ public:
+  constexpr Extent() = default;
+  template <Integer I>
+  constexpr Extent(I value) : value_(static_cast<std::int64_t>(value)) {
+    if (value_ < 0) detail::refuse_extent(value_, std::is_signed_v<I>);
+  }
+  constexpr operator std::int64_t() const noexcept { return value_; }
+  [[nodiscard]] constexpr std::int64_t value() const noexcept { return value_; }
+
+ private:
+  std::int64_t value_ = 0;
+};
+
+}  // namespace barecuda

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <barecuda/counters.hpp>
+#include <barecuda/device_info.hpp>
+#include <barecuda/error.hpp>
+#include <barecuda/extent.hpp>
+#include <barecuda/graph.hpp>
+#include <barecuda/options.hpp>
+#include <barecuda/profile.hpp>
+#include <barecuda/stream.hpp>
+
+#include <cstddef>
+#include <optional>
+
+namespace barecuda {
+
+struct MemoryInfo {
+  std::size_t free_bytes = 0;    ///< On the device, whoever else uses it.
+  std::size_t pooled_bytes = 0;  ///< Held by barecuda's pool, live tensors included.
+};
+
+/// One GPU under one `Profile`, with a stream of its own to which it converts. It retains the device's primary
+/// context, and never resets or synchronises it. Tensors may pass between `Gpu`s of the same device.
+/// A shared handle that is never null, usable from any thread and destructible in any order.
+class BARECUDA_API Gpu {
+ public:
+  static Gpu open(Extent ordinal, const Profile& profile, const Options& options = {});
+
+  operator const Stream&() const noexcept { return stream_; }
+  [[nodiscard]] const Stream& stream() const noexcept { return stream_; }
+
+  [[nodiscard]] const DeviceInfo& info() const noexcept;
+  [[nodiscard]] const DriverInfo& driver() const noexcept;
+  [[nodiscard]] const Profile& profile() const noexcept;
+  [[nodiscard]] const Options& options() const noexcept;
+
+  /// Records all that the calling thread enqueues on this device while `body` runs; none of it runs now.
+  /// Other threads carry on unrecorded. Each stream that `body` uses becomes a branch of the graph.
+  /// An exception from `body` passes through. Recording nothing is an error.
+  [[nodiscard]] Graph capture(detail::FunctionRef<void()> body) const;
+  /// The same, with no value when nothing was recorded.
+  [[nodiscard]] std::optional<Graph> capture_if_any(detail::FunctionRef<void()> body) const;
+  /// Whether the calling thread is inside a capture on this device.
+  [[nodiscard]] bool capturing() const noexcept;
+
+  /// Loads and preflights a library now rather than at first use.
+  LibraryInfo prepare(Library library) const;  // NOLINT(modernize-use-nodiscard)
+
+  /// Waits for this `Gpu`'s own stream.
+  void synchronize() const { stream_.synchronize(); }
+  /// Waits for pending releases, then gives unused device and pinned memory back to the driver.
+  void trim() const;
+  [[nodiscard]] MemoryInfo memory() const;
+  [[nodiscard]] Counters counters() const;
+  /// The first fatal fault, if there was one. Every later call on this device throws it.
+  [[nodiscard]] std::optional<Error> health() const;
+
+ private:
+  friend detail::Internals;
+  explicit Gpu(const Stream& stream) noexcept : stream_(stream) {}
+  Stream stream_;
+};
+
+}  // namespace barecuda

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <barecuda/detail/argument.hpp>
+#include <barecuda/launch.hpp>
+#include <barecuda/stream.hpp>
+
+#include <array>
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <utility>
+
+namespace barecuda {
+
+struct KernelInfo {
+  std::string_view name{};
+  int registers = 0;
+  int max_threads = 0;  ///< Per block.
+  std::size_t static_shared_bytes = 0;
+  std::size_t local_bytes = 0;    ///< Per thread: spills and stack.
+  bool dependent_launch = false;  ///< The entry declares that it may start before the previous one has ended.
+};
+
+/// What every `Kernel` can tell, whatever its signature. A shared handle that keeps its module loaded.
+class BARECUDA_API KernelBase {
+ public:
+  KernelBase(const KernelBase&) = default;
+  KernelBase& operator=(const KernelBase&) = default;
+  ~KernelBase() = default;
+
+  [[nodiscard]] const KernelInfo& info() const noexcept;
+  /// How many blocks of this size fit on one SM at once.
+  [[nodiscard]] int occupancy(Dim3 block, Extent shared_bytes = 0) const;
+  /// How many fit on the whole GPU at once, which is the largest cooperative grid.
+  [[nodiscard]] int resident_blocks(Dim3 block, Extent shared_bytes = 0) const;
+  /// How many clusters of this launch fit on the GPU at once. Its grid is ignored.
+  [[nodiscard]] int resident_clusters(const Launch& launch) const;
+
+ protected:
+  explicit KernelBase(std::shared_ptr<const detail::KernelState> state) noexcept : state_(std::move(state)) {}
+  [[nodiscard]] const detail::KernelState* state() const noexcept { return state_.get(); }
+  /// The last of `uses` is left free for the module.
+  void submit(const Stream& stream, const Launch& launch, void** arguments, std::span<Use> uses) const;
+
+ private:
+  friend class Module;
+  std::shared_ptr<const detail::KernelState> state_;
+};
+
+template <class Signature>
+class Kernel;
+
+/// An entry whose parameters have been checked against `Params`. Get one from `Module::kernel`.
+template <class... Params>
+class Kernel<void(Params...)> : public KernelBase {
+ public:
+  /// Enqueues the kernel. A pointer parameter takes a contiguous tensor, which `const T*` reads and `T*`
+  /// writes, or `nullptr`, `strided(view)` or `raw_pointer(p)`. A scalar is refused if its value does not fit.
+  template <class... Args>
+  void launch(const Stream& stream, const Launch& config, const Args&... args) const {
+    static_assert(sizeof...(Args) == sizeof...(Params), "give one argument for each parameter of the kernel");
+    convert(std::index_sequence_for<Params...>{}, stream, config, args...);
+  }
+
+ private:
+  friend class Module;
+  static constexpr auto parameters = detail::parameters_of<Params...>();
+  explicit Kernel(const KernelBase& base) noexcept : KernelBase(base) {}
+
+  template <std::size_t... Index, class... Args>
+  void convert(std::index_sequence<Index...> /*unused*/, const Stream& stream, const Launch& config,
+               const Args&... args) const {
+    address(stream, config, detail::Argument<Params>(detail::ArgumentSite{state(), Index}, args)...);
+  }
+
+  void address(const Stream& stream, const Launch& config, detail::Argument<Params>&&... converted) const {
+    std::array<void*, parameters.size() + 1> addresses{};
+    [[maybe_unused]] void** next = addresses.data();
+    (converted.addresses(next), ...);
+    std::array<Use, sizeof...(Params) + 1> uses{converted.use..., Use{}};
+    submit(stream, config, addresses.data(), uses);
+  }
+};
+
+}  // namespace barecuda

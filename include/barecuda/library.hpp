@@ -1,0 +1,26 @@
+#pragma once
+
+#include <barecuda/export.hpp>
+#include <barecuda/version.hpp>
+
+#include <filesystem>
+#include <span>
+#include <string_view>
+
+namespace barecuda {
+
+/// The optional NVIDIA libraries. None is opened unless the `Profile` allows it.
+enum class Library { cublas, cublas_lt, cudnn, nvrtc, nvjitlink, nccl, curand };
+
+BARECUDA_API std::span<const Library> all_libraries() noexcept;
+
+/// The name in profiles and reports: "cublas", "cublasLt", "cudnn", "nvrtc", "nvJitLink", "nccl", "curand".
+BARECUDA_API std::string_view to_string(Library library) noexcept;
+
+/// Which copy of a library is in use.
+struct LibraryInfo {
+  std::filesystem::path path{};
+  Version version{};
+};
+
+}  // namespace barecuda

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <barecuda/export.hpp>
+#include <barecuda/library.hpp>
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace barecuda {
+
+/// Who computes matrix products and convolutions.
+enum class Engine {
+  builtin,  ///< barecuda's embedded kernels.
+  vendor,   ///< cuBLASLt and cuDNN.
+};
+
+BARECUDA_API std::string_view to_string(Engine engine) noexcept;
+
+/// Which kernel images may run. An embedded cubin for exactly this GPU always may.
+struct ImagePolicy {
+  bool same_major_cubin = true;  ///< A cubin for an earlier minor, such as sm_80 on 8.6.
+  bool jit = true;               ///< PTX, compiled by the driver.
+  bool outside = true;           ///< Images from files or bytes rather than from the program.
+  friend bool operator==(const ImagePolicy&, const ImagePolicy&) = default;
+};
+
+/// An export that must exist when its library is opened.
+struct RequiredSymbol {
+  std::string library{};  ///< "driver", or a `Library`'s name.
+  std::string symbol{};
+  friend bool operator==(const RequiredSymbol&, const RequiredSymbol&) = default;
+};
+
+/// What one component of a process may load and run. It is checked when a `Gpu` opens, and fixed from then.
+struct BARECUDA_API Profile {
+  std::string consumer = "barecuda";  ///< Names the component in refusals.
+  std::vector<Library> libraries{};
+  std::vector<RequiredSymbol> symbols{};
+  std::vector<std::filesystem::path> search_folders{};  ///< Absolute.
+  Engine engine = Engine::builtin;                      ///< For specs that name none.
+  ImagePolicy images{};
+
+  /// No library; built-in math; any image.
+  static Profile driver_only();
+  /// Every library; vendor math; any image.
+  static Profile with_libraries();
+  /// No library; built-in math; exact embedded cubins only.
+  static Profile strict();
+  /// Reads a JSON profile. Its relative search folders start at the file's own folder.
+  static Profile from_file(const std::filesystem::path& file);
+
+  /// cuBLAS and cuDNN each imply cuBLASLt, which they load.
+  [[nodiscard]] bool allows(Library library) const noexcept;
+  friend bool operator==(const Profile&, const Profile&) = default;
+};
+
+}  // namespace barecuda

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <barecuda/export.hpp>
+#include <barecuda/extent.hpp>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <span>
+#include <string>
+
+namespace barecuda {
+
+inline constexpr std::size_t max_rank = 8;
+
+/// The extents of a tensor, outermost first. `{}` is a scalar. A product that overflows is refused.
+class BARECUDA_API Shape {
+ public:
+  constexpr Shape() = default;
+  Shape(std::initializer_list<Extent> extents);
+  explicit Shape(std::span<const std::int64_t> extents);
+
+  [[nodiscard]] std::size_t rank() const noexcept { return rank_; }
+  /// The number of elements.
+  [[nodiscard]] std::size_t size() const noexcept { return size_; }
+  /// Throws for an axis that the shape lacks.
+  [[nodiscard]] std::int64_t operator[](Extent axis) const;
+  [[nodiscard]] std::span<const std::int64_t> extents() const noexcept { return {extents_.data(), rank_}; }
+  friend bool operator==(const Shape&, const Shape&) = default;
+
+ private:
+  template <class Range>
+  void assign(const Range& extents);
+
+  std::array<std::int64_t, max_rank> extents_{};
+  std::size_t rank_ = 0;
+  std::size_t size_ = 1;
+};
+
+/// "[2, 3]".
+BARECUDA_API std::string to_string(const Shape& shape);
+
+}  // namespace barecuda

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <barecuda/detail/function_ref.hpp>
+#include <barecuda/export.hpp>
+#include <barecuda/use.hpp>
+
+#include <initializer_list>
+#include <memory>
+#include <span>
+
+struct CUstream_st;
+
+namespace barecuda {
+
+/// The same type as `CUstream` and `cudaStream_t`.
+using NativeStream = CUstream_st*;
+
+class Event;
+class Gpu;
+
+namespace detail {
+class GpuState;
+class StreamState;
+}  // namespace detail
+
+enum class Priority { normal, high };
+
+/// An ordered queue of device work. Work on different streams is ordered by the buffers that it touches, as
+/// if it ran in the order in which it was enqueued; reads never wait for reads.
+/// A shared handle that is never null, usable from any thread.
+class BARECUDA_API Stream {
+ public:
+  static Stream create(const Gpu& gpu, Priority priority = Priority::normal);
+  /// Wraps another framework's stream on this device's primary context. It must outlive every copy of the
+  /// result. Work is refused while its owner is capturing it.
+  static Stream borrow(const Gpu& gpu, NativeStream native);
+
+  Stream(const Stream&) = default;
+  Stream& operator=(const Stream&) = default;
+  ~Stream() = default;
+
+  /// The gate that all device work passes. It binds the context, orders this stream after conflicting work
+  /// on others, gives the buffers to a capture in progress, then calls `submit` with the native stream to
+  /// use. `submit` runs under the device's lock, so it must only enqueue, never wait. `label` names the work
+  /// in traces.
+  void enqueue(std::span<const Use> uses, detail::FunctionRef<void(NativeStream)> submit,
+               const char* label = "library call") const;
+  void enqueue(std::initializer_list<Use> uses, detail::FunctionRef<void(NativeStream)> submit,
+               const char* label = "library call") const {
+    enqueue(std::span(uses.begin(), uses.size()), submit, label);
+  }
+
+  /// Blocks until everything enqueued so far has finished. Refused inside a capture.
+  void synchronize() const;
+  /// Makes later work on this stream wait for the event, without blocking the host.
+  void wait(const Event& event) const;
+
+  /// The driver's handle, for work that barecuda neither orders nor records. Refused inside a capture.
+  [[nodiscard]] NativeStream native() const;
+  [[nodiscard]] Gpu gpu() const;
+
+  friend bool operator==(const Stream& a, const Stream& b) noexcept { return a.state_ == b.state_; }
+
+ private:
+  friend detail::Internals;
+  Stream(std::shared_ptr<detail::GpuState> gpu, std::shared_ptr<detail::StreamState> state) noexcept
+      : gpu_(std::move(gpu)), state_(std::move(state)) {}
+
+  std::shared_ptr<detail::GpuState> gpu_;
+  std::shared_ptr<detail::StreamState> state_;
+};
+
+}  // namespace barecuda

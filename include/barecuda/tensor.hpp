@@ -1,0 +1,48 @@
+#pragma once
+
+#include <barecuda/tensor_view.hpp>
+
+#include <span>
+#include <type_traits>
+
+namespace barecuda {
+
+/// Row-major device memory, aligned to 256 bytes. Move-only, so that sharing is spelled out: take a `view()`.
+/// The memory goes back once the tensor, its views, the graphs that recorded it and its pending work are gone.
+template <class T>
+class DeviceTensor : public TensorView<T> {
+  static_assert(!std::is_const_v<T>, "take a TensorView<const T> of a DeviceTensor<T>");
+
+ public:
+  /// An empty tensor, of shape [0].
+  DeviceTensor() = default;
+
+  static DeviceTensor uninitialized(const Stream& stream, const Shape& shape, CallSite site = CallSite::here()) {
+    return DeviceTensor(detail::allocate(stream, detail::element_of<T>, shape, site));
+  }
+  static DeviceTensor zeros(const Stream& stream, const Shape& shape, CallSite site = CallSite::here()) {
+    return DeviceTensor(detail::allocate_zeros(stream, detail::element_of<T>, shape, site));
+  }
+  /// `host` must hold exactly the shape's elements, and may be reused on return.
+  static DeviceTensor upload(const Stream& stream, std::span<const T> host, const Shape& shape,
+                             CallSite site = CallSite::here()) {
+    DeviceTensor tensor = uninitialized(stream, shape, site);
+    tensor.copy_from(stream, host);
+    return tensor;
+  }
+  /// As a tensor of one axis.
+  static DeviceTensor upload(const Stream& stream, std::span<const T> host) {
+    return upload(stream, host, {host.size()});
+  }
+
+  DeviceTensor(DeviceTensor&&) noexcept = default;
+  DeviceTensor& operator=(DeviceTensor&&) noexcept = default;
+  ~DeviceTensor() = default;
+
+  [[nodiscard]] TensorView<T> view() const { return *this; }
+
+ private:
+  explicit DeviceTensor(AnyView&& view) noexcept : TensorView<T>(std::move(view), {}) {}
+};
+
+}  // namespace barecuda

@@ -1,0 +1,34 @@
+# One program a folder. Each runs on the simulator, or with --gpu on the real driver.
+option(BARECUDA_GPU_TESTS "Also register the tests that run on a GPU, and fail without one" OFF)
+
+file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(barecuda_test_support STATIC ${sources})
+barecuda_own_target(barecuda_test_support)
+barecuda_use_internals(barecuda_test_support)
+target_include_directories(barecuda_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(barecuda_test_support PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS DOCTEST_CONFIG_USE_STD_HEADERS)
+set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
+  "BARECUDA_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";BARECUDA_BINARY_DIR=\"${PROJECT_BINARY_DIR}\"")
+target_link_libraries(barecuda_test_support PUBLIC barecuda barecuda_doctest $<TARGET_NAME_IF_EXISTS:barecuda::testing>)
+
+# barecuda_test(NAME [GPU]) builds test_NAME from the current folder. GPU says that it has cases for a GPU.
+function(barecuda_test name)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  add_executable(test_${name} ${sources})
+  barecuda_own_target(test_${name})
+  barecuda_use_internals(test_${name})
+  target_link_libraries(test_${name} PRIVATE barecuda_test_support)
+  # Test bodies gain nothing from optimisation, and take three times as long to compile with it.
+  target_compile_options(test_${name} PRIVATE -O0)
+  add_test(NAME ${name} COMMAND test_${name})
+  if(BARECUDA_GPU_TESTS AND "GPU" IN_LIST ARGN)
+    add_test(NAME ${name}.gpu COMMAND test_${name} --gpu)
+    set_tests_properties(${name}.gpu PROPERTIES LABELS gpu RESOURCE_LOCK gpu)
+  endif()
+endfunction()
+
+file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(suite IN LISTS suites)
+  cmake_path(GET suite PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()

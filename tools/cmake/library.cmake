@@ -1,0 +1,8 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/loader/*.cpp ${PROJECT_SOURCE_DIR}/src/*.cpp)
+add_library(barecuda STATIC ${sources})
+add_library(barecuda::barecuda ALIAS barecuda)
+barecuda_own_target(barecuda)
+barecuda_use_internals(barecuda)
+target_include_directories(barecuda PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_definitions(barecuda PRIVATE BARECUDA_VERSION="${PROJECT_VERSION}")
+target_link_libraries(barecuda PRIVATE $<BUILD_INTERFACE:barecuda_json> PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
