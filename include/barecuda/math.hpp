@@ -1,0 +1,73 @@
+#pragma once
+
+#include <barecuda/any_view.hpp>
+#include <barecuda/export.hpp>
+#include <barecuda/profile.hpp>
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace barecuda {
+
+namespace detail {
+class Plan;
+template <class Spec>
+class Planner;
+}  // namespace detail
+
+class TuningStore;
+
+/// How FP32 operands are multiplied. Sums accumulate and reduce in FP32 in every mode, and for 16-bit
+/// operands, which take only the default.
+enum class Math {
+  fp32,    ///< True FP32, whatever the environment says.
+  tf32,    ///< Tensor cores, on operands cut to 10 mantissa bits.
+  tf32x3,  ///< Close to FP32, from three TF32 products. Built-in engine only.
+};
+
+enum class Activation { none, relu, gelu_tanh, gelu_erf };
+
+BARECUDA_API std::string_view to_string(Math math) noexcept;
+BARECUDA_API std::string_view to_string(Activation activation) noexcept;
+
+/// What is added before the activation. Both have the output's type.
+struct Addends {
+  AnyView bias{};      ///< One value per output column or channel.
+  AnyView residual{};  ///< Laid out as the output is. It may be the output itself.
+};
+
+enum class PlanSource {
+  rule,    ///< The engine's fixed rule.
+  store,   ///< A record of the planner's `TuningStore`.
+  caller,  ///< A configuration passed to the planner.
+};
+
+/// What a plan chose, and why.
+struct PlanInfo {
+  Engine engine = Engine::builtin;
+  std::string config{};  ///< Names the algorithm in full; a planner builds the same plan from it.
+  PlanSource source = PlanSource::rule;
+  std::string reason{};
+  std::size_t workspace_bytes = 0;   ///< Taken from the pool for each run.
+  std::size_t alignment = 1;         ///< An operand that starts off this many bytes goes through a copy.
+  std::vector<std::string> notes{};  ///< Added kernels and copies, and overrides from the environment.
+};
+
+BARECUDA_API std::string_view to_string(PlanSource source) noexcept;
+/// All of it on one line.
+BARECUDA_API std::string to_string(const PlanInfo& info);
+
+/// A filter or right-hand matrix in the layout that a plan prefers. It may share the original's memory, so
+/// prepare again after changing that. Other plans take it if they `accept` it.
+class PreparedWeights {
+ private:
+  friend detail::Plan;
+  PreparedWeights(AnyView data, std::string layout) : data_(std::move(data)), layout_(std::move(layout)) {}
+
+  AnyView data_;
+  std::string layout_;
+};
+
+}  // namespace barecuda

@@ -1,0 +1,149 @@
+#pragma once
+
+#include <barecuda/gpu.hpp>
+#include <barecuda/math.hpp>
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace barecuda {
+
+/// Up to two batch axes, such as sequences and attention heads.
+struct Batch {
+  Extent outer = 1;
+  Extent inner = 1;
+};
+
+/// Steps in elements between the stored rows of a matrix, and between matrices along each batch axis.
+/// One left out follows on from those within it with no gap. A batch stride of 0 broadcasts a factor.
+struct MatrixStrides {
+  std::optional<Extent> row{};
+  std::optional<Extent> outer{};
+  std::optional<Extent> inner{};
+};
+
+/// From `min` to `max`, both included.
+struct RowRange {
+  Extent min = 1;
+  Extent max = 1;
+};
+
+/// `out = activation(alpha * A B + beta * C + bias)` on row-major matrices. A is m x k and B is k x n;
+/// a transposed factor is stored the other way round, so a linear layer's [n, k] weights are `b_transposed`.
+struct BARECUDA_API Matmul {
+  Extent m{};
+  Extent n{};
+  Extent k{};
+  bool a_transposed = false;
+  bool b_transposed = false;
+  float alpha = 1;
+  float beta = 0;                      ///< C is `Addends::residual`, else the output. At 0 it is not read.
+  DType type = DType::f32;             ///< Of A and B: `f32`, `f16` or `bf16`.
+  std::optional<DType> output_type{};  ///< `type`, or `f32`.
+  Math math = Math::fp32;
+  bool bias = false;
+  Activation activation = Activation::none;
+  Batch batch{};
+  MatrixStrides a_strides{};
+  MatrixStrides b_strides{};
+  MatrixStrides out_strides{};
+  std::optional<Engine> engine{};  ///< The profile's, if left out.
+  /// Gives every `m` in the range one algorithm, so that a row's bits do not depend on its batch.
+  std::optional<RowRange> pinned_rows{};
+
+  /// The sizes, types, transposes and strides of `out = a b`, for views of shape [..., m, k], [..., k, n] and
+  /// [..., m, n]. A factor's missing batch axes, and those of extent 1, broadcast.
+  static Matmul of(const AnyView& a, const AnyView& b, const AnyView& out);
+};
+
+/// A matrix product, ready to run. A shared handle that is never null, usable from any thread.
+///
+/// A contiguous operand is read as flat memory: it must hold exactly the matrices, or, where the spec gives
+/// strides, at least reach their last element. Any other view must have the spec's layout. The output must
+/// not overlap a factor or the bias.
+class BARECUDA_API MatmulPlan {
+ public:
+  MatmulPlan(const MatmulPlan&) = default;
+  MatmulPlan& operator=(const MatmulPlan&) = default;
+  ~MatmulPlan() = default;
+
+  void run(const Stream& stream, const AnyView& a, const AnyView& b, const AnyView& out,
+           const Addends& addends = {}) const;
+  void run(const Stream& stream, const AnyView& a, const PreparedWeights& b, const AnyView& out,
+           const Addends& addends = {}) const;
+
+  /// Does, once, whatever each run would otherwise do to B.
+  [[nodiscard]] PreparedWeights prepare(const Stream& stream, const AnyView& b) const;
+  [[nodiscard]] bool accepts(const PreparedWeights& b) const noexcept;
+  [[nodiscard]] const PlanInfo& info() const noexcept;
+
+ private:
+  friend class MatmulPlanner;
+  explicit MatmulPlan(std::shared_ptr<const detail::Plan> plan) noexcept : plan_(std::move(plan)) {}
+  std::shared_ptr<const detail::Plan> plan_;
+};
+
+/// Makes plans, without timing anything, and keeps the most recent. A shared handle, usable from any thread.
+class BARECUDA_API MatmulPlanner {
+ public:
+  explicit MatmulPlanner(const Gpu& gpu);
+  /// A valid record in `store` takes the place of the fixed rule.
+  MatmulPlanner(const Gpu& gpu, const TuningStore& store);
+  MatmulPlanner(const MatmulPlanner&) = default;
+  MatmulPlanner& operator=(const MatmulPlanner&) = default;
+  ~MatmulPlanner() = default;
+
+  [[nodiscard]] MatmulPlan plan(const Matmul& spec) const;
+  /// Exactly that configuration, or an `unsupported` error.
+  [[nodiscard]] MatmulPlan plan(const Matmul& spec, std::string_view config) const;
+  /// The configurations worth timing, the fixed rule's first.
+  [[nodiscard]] std::vector<std::string> candidates(const Matmul& spec) const;
+  /// The distinct specs, at most 4,096, for which the store had no usable record.
+  [[nodiscard]] std::vector<Matmul> misses() const;
+
+ private:
+  std::shared_ptr<detail::Planner<Matmul>> planner_;
+};
+
+/// `c = alpha * a b + beta * c` on dense FP32 matrices.
+struct Sgemm {
+  Extent m{};
+  Extent n{};
+  Extent k{};
+  bool a_transposed = false;
+  bool b_transposed = false;
+  float alpha = 1;
+  float beta = 0;
+  Math math = Math::fp32;
+  std::optional<Engine> engine{};
+};
+
+/// The same, `batch` times. Strides are in elements between matrices; 0 broadcasts a factor.
+struct SgemmBatched {
+  Extent m{};
+  Extent n{};
+  Extent k{};
+  bool a_transposed = false;
+  bool b_transposed = false;
+  float alpha = 1;
+  float beta = 0;
+  Extent batch = 1;
+  std::optional<Extent> a_stride{};
+  std::optional<Extent> b_stride{};
+  std::optional<Extent> c_stride{};
+  Math math = Math::fp32;
+  std::optional<Engine> engine{};
+};
+
+/// These plan by the fixed rule, through a cache that the `Gpu` keeps, and run.
+BARECUDA_API void matmul(const Stream& stream, const Matmul& spec, const AnyView& a, const AnyView& b,
+                         const AnyView& out, const Addends& addends = {});
+BARECUDA_API void sgemm(const Stream& stream, const Sgemm& spec, const AnyView& a, const AnyView& b,
+                        const AnyView& c);
+BARECUDA_API void sgemm_batched(const Stream& stream, const SgemmBatched& spec, const AnyView& a,
+                                const AnyView& b, const AnyView& c);
+
+}  // namespace barecuda
