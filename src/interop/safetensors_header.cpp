@@ -1,0 +1,142 @@
+#include "interop/safetensors_header.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+
+#include "base/fail.hpp"
+#include "base/json_reader.hpp"
+
+namespace barecuda::detail {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "safetensors data is little-endian");
+
+constexpr std::size_t length_bytes = 8;
+constexpr std::uint64_t max_header_bytes = 100'000'000;  // The format's own limit.
+
+struct PlacedTensor {
+  StoredTensor tensor;
+  std::size_t begin = 0;
+  std::size_t end = 0;
+};
+
+DType dtype_spelled(std::string_view name) {
+  for (int index = 0; index < static_cast<int>(DType::opaque); ++index) {
+    if (to_string(static_cast<DType>(index)) == fold(name)) return static_cast<DType>(index);
+  }
+  return DType::opaque;
+}
+
+/// Names what people find in the place of their weights.
+[[noreturn]] void refuse_other_format(std::string_view content, const std::string& source) {
+  struct Lookalike {
+    std::string_view start;
+    std::string_view verdict;
+  };
+  static constexpr std::array<Lookalike, 6> lookalikes{{
+      {"version https://git-lfs", "is a Git LFS pointer, not the weights; run `git lfs pull`"},
+      {"PK\x03\x04", "is a zip archive, as PyTorch checkpoints are; convert it to safetensors"},
+      {"\x80\x02", "is a Python pickle, as old PyTorch checkpoints are; convert it to safetensors"},
+      {"GGUF", "is a GGUF file; get the model as safetensors"},
+      {"<", "is a web page, not the weights; download the file itself"},
+      {"{", "is JSON, such as an index of shards; open each .safetensors file that it names"},
+  }};
+  for (const auto& [start, verdict] : lookalikes) {
+    if (trim(content).starts_with(start)) fail(ErrorKind::invalid_file, source, ' ', verdict);
+  }
+  fail(ErrorKind::invalid_file, source, " is not a safetensors file; check the path");
+}
+
+[[noreturn]] void refuse_cut_off(const std::string& source, std::size_t have, std::size_t need) {
+  fail(ErrorKind::invalid_file, source, " is cut off: it has ", have, " bytes and needs at least ", need,
+       "; download it again");
+}
+
+std::string_view header_text(std::string_view content, const std::string& source) {
+  if (content.size() <= length_bytes) refuse_cut_off(source, content.size(), length_bytes + 2);
+  std::uint64_t length = 0;
+  std::memcpy(&length, content.data(), length_bytes);
+  if (length > max_header_bytes || !trim(content.substr(length_bytes)).starts_with('{')) {
+    refuse_other_format(content, source);
+  }
+  if (length > content.size() - length_bytes) refuse_cut_off(source, content.size(), length_bytes + length);
+  return content.substr(length_bytes, length);
+}
+
+Shape read_stored_shape(const JsonReader& list) {
+  std::vector<std::int64_t> extents;
+  for (const JsonReader& extent : list.items()) extents.push_back(extent.integer());
+  try {
+    return Shape(extents);
+  } catch (const Error& error) {
+    list.fail(error.what());
+  }
+}
+
+PlacedTensor read_placed_tensor(const std::string& name, const JsonReader& entry) {
+  const std::string type_name = entry["dtype"].string();
+  const StoredTensor tensor{name, type_name, dtype_spelled(type_name), read_stored_shape(entry["shape"])};
+  const auto offsets = entry["data_offsets"].items();
+  if (offsets.size() != 2) entry.fail("data_offsets should hold a start and an end");
+  const auto begin = static_cast<std::size_t>(offsets[0].integer());
+  const auto end = static_cast<std::size_t>(offsets[1].integer(offsets[0].integer()));
+
+  const std::size_t element = size_of(tensor.dtype);
+  if (element != 0 && ((end - begin) % element != 0 || (end - begin) / element != tensor.shape.size())) {
+    entry.fail(cat("its size, ", end - begin, " bytes, disagrees with its shape, ", tensor.shape, " of ",
+                   type_name, "; export the file again"));
+  }
+  return {tensor, begin, end};
+}
+
+/// The format has the tensors tile the data exactly. Returns where they end.
+std::size_t check_tiling(std::vector<PlacedTensor>& placed, const JsonReader& root) {
+  std::ranges::sort(placed, {}, [](const PlacedTensor& one) { return std::pair(one.begin, one.end); });
+  std::size_t covered = 0;
+  for (const PlacedTensor& one : placed) {
+    if (one.begin != covered) {
+      root.fail(cat("tensor ", in_quotes(one.tensor.name),
+                    one.begin < covered ? " overlaps another" : " follows a gap", "; export the file again"));
+    }
+    covered = one.end;
+  }
+  return covered;
+}
+
+}  // namespace
+
+SafetensorsHeader parse_safetensors(std::string_view content, const std::string& source) {
+  const std::string_view text = header_text(content, source);
+  const std::string place = cat("the header of ", source);
+  const Json json = Json::parse(text, place, ErrorKind::invalid_file);
+  const JsonReader root(json, place, ErrorKind::invalid_file);
+
+  SafetensorsHeader header;
+  std::vector<PlacedTensor> placed;
+  for (const auto& [name, entry] : root.members()) {
+    if (name != "__metadata__") {
+      placed.push_back(read_placed_tensor(name, entry));
+    } else if (!entry.json().is_null()) {
+      for (const auto& [key, value] : entry.members()) header.metadata[key] = value.string();
+    }
+  }
+
+  const std::size_t start = length_bytes + text.size();
+  const std::size_t end = start + check_tiling(placed, root);
+  if (end > content.size()) refuse_cut_off(source, content.size(), end);
+  if (end < content.size()) {
+    fail(ErrorKind::invalid_file, source, " has ", content.size() - end,
+         " bytes after its last tensor; download it again, in binary mode");
+  }
+
+  std::ranges::sort(placed, {}, [](const PlacedTensor& one) { return std::string_view(one.tensor.name); });
+  for (PlacedTensor& one : placed) {
+    header.tensors.push_back(std::move(one.tensor));
+    header.data.push_back(content.substr(start + one.begin, one.end - one.begin));
+  }
+  return header;
+}
+
+}  // namespace barecuda::detail
