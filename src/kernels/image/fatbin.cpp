@@ -1,0 +1,105 @@
+#include <algorithm>
+
+#include "base/fail.hpp"
+#include "kernels/image/formats.hpp"
+#include "kernels/image/region.hpp"
+
+namespace barecuda::detail {
+namespace {
+
+struct FatbinHeader {
+  std::uint32_t magic;
+  std::uint16_t version;
+  std::uint16_t header_bytes;
+  std::uint64_t member_bytes;
+};
+
+struct MemberHeader {
+  std::uint16_t kind;
+  std::uint16_t version;
+  std::uint32_t header_bytes;
+  std::uint64_t payload_bytes;
+  std::uint32_t compressed_bytes;
+  std::uint32_t options_offset;
+  std::uint16_t isa_minor;
+  std::uint16_t isa_major;
+  std::uint32_t sm;
+  std::uint32_t name_offset;
+  std::uint32_t name_bytes;
+  std::uint64_t flags;
+};
+
+constexpr std::uint16_t ptx_member = 1;
+constexpr std::uint16_t cubin_member = 2;
+constexpr std::uint64_t any_compression = 0xF000;
+constexpr std::uint64_t exact_member = 0x100000;
+constexpr std::uint64_t family_member = 0x200000;
+
+ImageInfo inspect_member(const MemberHeader& header, const Region& payload, std::string_view label) {
+  const bool ptx = header.kind == ptx_member;
+  if ((header.flags & any_compression) == 0) {
+    return ptx ? inspect_ptx(payload.bytes(), label) : inspect_cubin(payload.bytes(), label);
+  }
+  payload.require(0, header.compressed_bytes, "a compressed member");
+  if (header.sm < 20 || header.sm > 999) payload.damaged("a member names no GPU architecture");
+  ImageInfo info{.format = ptx ? ImageFormat::ptx : ImageFormat::cubin,
+                 .target = {static_cast<int>(header.sm)},
+                 .compressed = true,
+                 .bytes = payload.size()};
+  if ((header.flags & exact_member) != 0) info.target.scope = Target::Scope::exact;
+  if ((header.flags & family_member) != 0) info.target.scope = Target::Scope::family;
+  if (ptx) info.isa = {header.isa_major, header.isa_minor};
+  return info;
+}
+
+template <class Named>
+void add_new_names(std::vector<Named>& all, const std::vector<Named>& more) {
+  for (const Named& item : more) {
+    if (std::ranges::find(all, item.name, &Named::name) == all.end()) all.push_back(item);
+  }
+}
+
+}  // namespace
+
+ImageInfo inspect_fatbin(std::string_view bytes, std::string_view label) {
+  const Region file(bytes, label);
+  const auto header = file.read<FatbinHeader>(0, "the fatbin header");
+  if (header.header_bytes < sizeof header) file.damaged("the fatbin header has the wrong size");
+  const Region members = file.part(header.header_bytes, header.member_bytes, "the list of members");
+
+  ImageInfo info{.format = ImageFormat::fatbin, .bytes = bytes.size()};
+  for (std::size_t at = 0; at < members.size();) {
+    const auto member = members.read<MemberHeader>(at, "a member's header");
+    const Region head = members.part(at, member.header_bytes, "a member's header");
+    head.require(0, sizeof member, "a member's header");
+    head.require(member.name_offset, member.name_bytes, "a member's name");
+    head.require(member.options_offset, 0, "a member's options");
+    const Region payload = members.part(at + head.size(), member.payload_bytes, "a member");
+    at += head.size() + payload.size();
+    if (member.kind != ptx_member && member.kind != cubin_member) continue;  // LTO-IR is for a linker.
+    info.members.push_back(
+        inspect_member(member, payload, cat(label, " (member ", info.members.size(), ')')));
+  }
+  if (info.members.empty()) {
+    fail(ErrorKind::invalid_image, label, " is a fatbin with no PTX or cubin in it; build it with -gencode");
+  }
+
+  info.target = info.members.front().target;
+  // PTX goes first, since it knows the kinds of the parameters too.
+  for (const ImageFormat format : {ImageFormat::ptx, ImageFormat::cubin}) {
+    for (const ImageInfo& member : info.members) {
+      if (member.format != format) continue;
+      info.compressed = info.compressed || member.compressed;
+      add_new_names(info.entries, member.entries);
+      add_new_names(info.globals, member.globals);
+    }
+  }
+  return info;
+}
+
+std::size_t fatbin_length(const char* image) noexcept {
+  const auto header = load_unaligned<FatbinHeader>(image);
+  return header.header_bytes + header.member_bytes;
+}
+
+}  // namespace barecuda::detail
