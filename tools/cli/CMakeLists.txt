@@ -13,3 +13,12 @@ foreach(target barecuda_commands barecuda_cli)
   barecuda_own_target(${target})
   barecuda_use_internals(${target})
 endforeach()
+
+if(EXISTS ${PROJECT_SOURCE_DIR}/kernels-embedded/demo/kernels.json)
+  barecuda_embed_builtin(barecuda_commands demo)
+endif()
+
+# Neither Ninja nor ccache sees a header that __has_include did not find.
+file(GLOB headers CONFIGURE_DEPENDS *.hpp)
+list(LENGTH headers count)
+target_compile_definitions(barecuda_cli PRIVATE BARECUDA_CLI_HEADERS=${count})

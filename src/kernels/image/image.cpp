@@ -33,3 +33,8 @@ Version oldest_driver_for_isa(Version isa) noexcept {
 }
 
 }  // namespace barecuda::detail
+
+std::string_view barecuda::to_string(ImageFormat format) noexcept {
+  if (format == ImageFormat::ptx) return "ptx";
+  return format == ImageFormat::cubin ? "cubin" : "fatbin";
+}

@@ -1,0 +1,144 @@
+#include "cli/kernels.hpp"
+
+#include <algorithm>
+#include <cstdio>
+#include <memory>
+#include <thread>
+
+#include "toolchain/build.hpp"
+#include "toolchain/check.hpp"
+#include "toolchain/describe.hpp"
+
+namespace barecuda::cli {
+namespace {
+
+struct KernelsArguments {
+  std::vector<std::string> projects{};
+  toolchain::BuildOptions build{};
+  std::int64_t jobs = 0;
+  bool rebuild = false;
+  bool json = false;
+  std::filesystem::path image{};
+
+  /// All are read first, so that a mistake in the last does not wait for the others to compile.
+  [[nodiscard]] std::vector<toolchain::Project> read_projects() const {
+    std::vector<toolchain::Project> all;
+    for (const std::string& path : projects.empty() ? std::vector<std::string>{"."} : projects) {
+      all.push_back(toolchain::Project::read(path));
+    }
+    return all;
+  }
+
+  [[nodiscard]] toolchain::BuildOptions build_options() const {
+    toolchain::BuildOptions options = build;
+    options.jobs = jobs > 0 ? static_cast<std::size_t>(jobs) : std::thread::hardware_concurrency();
+    options.progress = [](const std::string& file, const std::string& remarks) {
+      std::fprintf(stderr, "compiled %s\n%s%s", file.c_str(), remarks.c_str(), remarks.empty() ? "" : "\n");
+    };
+    return options;
+  }
+};
+
+void print_findings(const std::vector<toolchain::Finding>& findings) {
+  for (const toolchain::Finding& finding : findings) {
+    std::printf("%s: %s [%s]\n", finding.file.c_str(), finding.message.c_str(), finding.check.c_str());
+  }
+}
+
+Exit build_kernels(const KernelsArguments& arguments) {
+  bool fine = true;
+  for (const toolchain::Project& project : arguments.read_projects()) {
+    const toolchain::BuildResult result = toolchain::build(project, arguments.build_options());
+    for (const std::string& failure : result.failures)
+      std::fprintf(stderr, "barecuda: %s\n", failure.c_str());
+    std::printf("%s: %zu built, %zu up to date\n", project.images().c_str(), result.built, result.kept);
+    const auto findings =
+        result.failures.empty() ? toolchain::check(project) : std::vector<toolchain::Finding>();
+    print_findings(findings);
+    fine = fine && result.failures.empty() && findings.empty();
+  }
+  return fine ? Exit::fine : Exit::failed;
+}
+
+Exit check_kernels(const KernelsArguments& arguments) {
+  using detail::Json;
+  Json::Array report;
+  for (const toolchain::Project& project : arguments.read_projects()) {
+    std::vector<toolchain::Finding> findings = toolchain::check(project);
+    if (arguments.rebuild && findings.empty()) {
+      findings = toolchain::compare(project, toolchain::rebuild(project, arguments.build_options()));
+    }
+    for (const toolchain::Finding& finding : findings) {
+      report.emplace_back(Json::Object{
+          {"check", finding.check}, {"file", finding.file.native()}, {"message", finding.message}});
+    }
+    if (arguments.json) continue;
+    print_findings(findings);
+    if (findings.empty()) {
+      std::printf("%s: %s\n", project.images().c_str(),
+                  arguments.rebuild ? "rebuilt to the same bytes" : "up to date");
+    }
+  }
+  const bool fine = report.empty();
+  if (arguments.json)
+    std::puts(Json(Json::Object{{"ok", fine}, {"findings", std::move(report)}}).dump().c_str());
+  return fine ? Exit::fine : Exit::failed;
+}
+
+Exit inspect_kernels(const KernelsArguments& arguments) {
+  const std::string bytes = detail::read_file(arguments.image);
+  const detail::ImageInfo image = detail::inspect_image(bytes, arguments.image.native());
+  if (arguments.json) {
+    detail::Json::Object report = toolchain::image_report(image);
+    report.insert(report.begin(), {{"file", arguments.image.native()}, {"sha256", detail::sha256(bytes)}});
+    std::puts(detail::Json(std::move(report)).dump(2).c_str());
+  } else {
+    std::printf("%s: %s", arguments.image.c_str(), toolchain::describe_image(image).c_str());
+  }
+  return Exit::fine;
+}
+
+}  // namespace
+
+Command kernels_command() {
+  const auto arguments = std::make_shared<KernelsArguments>();
+  toolchain::CompilerOptions& compilers = arguments->build.compilers;
+  const Parameter projects{"PROJECT", &arguments->projects,
+                           "A kernels.json, or its folder (default: this folder)"};
+  const Parameter jobs{"-j,--jobs", &arguments->jobs, "Compilers to run at once (default: one a core)"};
+  const Parameter folders{"--compilers", &compilers.folders,
+                          "Look only in these toolkits, or folders of toolkits"};
+  const Parameter host{"--host-compiler", &compilers.host_compiler, "The g++ that nvcc preprocesses with"};
+  const Parameter json{"--json", &arguments->json, "Report as JSON"};
+
+  const Command build{
+      .name = "build",
+      .help = "Compile what has changed into PTX, cubins and their manifest, then check them",
+      .parameters = {projects,
+                     jobs,
+                     folders,
+                     host,
+                     {"--force", &arguments->build.force, "Compile everything, changed or not"},
+                     {"--any-compiler", &compilers.any_version,
+                      "Where a pinned compiler is missing, use the newest"}},
+      .run = [arguments] { return build_kernels(*arguments); }};
+  const Command check{
+      .name = "check",
+      .help = "Check and lint the committed images; needs no toolkit",
+      .parameters = {projects,
+                     json,
+                     {"--rebuild", &arguments->rebuild, "Also compile afresh, and demand the same bytes"},
+                     jobs,
+                     folders,
+                     host},
+      .run = [arguments] { return check_kernels(*arguments); }};
+  const Command inspect{.name = "inspect",
+                        .help = "List the format, target and entries of PTX, a cubin or a fatbin",
+                        .parameters = {{"FILE", &arguments->image, "The image", true}, json},
+                        .run = [arguments] { return inspect_kernels(*arguments); }};
+  return {.name = "kernels",
+          .help = "Build, check and inspect kernel images",
+          .subcommands = {build, check, inspect}};
+}
+
+}  // namespace barecuda::cli

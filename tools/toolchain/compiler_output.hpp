@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// Pure readers of what nvcc and ptxas write.
+namespace barecuda::toolchain {
+
+/// The relative paths in a make rule. nvcc is given relative paths, so these are the project's own files.
+std::vector<std::string> own_dependencies(std::string_view rule);
+
+/// Removes the two traces of the checkout's folder: a hash in the names of file-local symbols, and the
+/// folders in `.file` directives.
+std::string without_paths(std::string ptx);
+
+/// Bytes of spill stores by function, from the log of `ptxas -v`.
+std::map<std::string, std::int64_t> spills_in(std::string_view log);
+
+/// That log without its routine statistics.
+std::string remarks_in(std::string_view log);
+
+}  // namespace barecuda::toolchain
