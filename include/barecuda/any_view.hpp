@@ -31,13 +31,16 @@ class BARECUDA_API AnyView {
   /// An empty view, of shape [0].
   AnyView() : shape_{0} {}
   /// New row-major memory with unspecified content.
-  static AnyView allocate(const Stream& stream, DType type, const Shape& shape, CallSite site = CallSite::here());
+  static AnyView allocate(const Stream& stream, DType type, const Shape& shape,
+                          CallSite site = CallSite::here());
 
   [[nodiscard]] DType dtype() const noexcept { return element_.type; }
   [[nodiscard]] std::size_t element_bytes() const noexcept { return element_.bytes; }
   [[nodiscard]] const Shape& shape() const noexcept { return shape_; }
   /// In elements, never negative.
-  [[nodiscard]] std::span<const std::int64_t> strides() const noexcept { return {strides_.data(), shape_.rank()}; }
+  [[nodiscard]] std::span<const std::int64_t> strides() const noexcept {
+    return {strides_.data(), shape_.rank()};
+  }
   [[nodiscard]] std::size_t size() const noexcept { return shape_.size(); }
   [[nodiscard]] bool empty() const noexcept { return size() == 0; }
   /// Whether the elements lie in row-major order with no gaps.
@@ -58,7 +61,8 @@ class BARECUDA_API AnyView {
   [[nodiscard]] AnyView reshape(const Shape& shape) const;
   /// Any layout that starts `offset` elements in and stays within `span_size()`. A layout that may repeat
   /// an element, as a stride of 0 does, is read-only.
-  [[nodiscard]] AnyView restride(const Shape& shape, std::span<const std::int64_t> strides, Extent offset = 0) const;
+  [[nodiscard]] AnyView restride(const Shape& shape, std::span<const std::int64_t> strides,
+                                 Extent offset = 0) const;
   /// The bytes of a contiguous view as a flat run of another type.
   [[nodiscard]] AnyView reinterpret(DType type) const;
   [[nodiscard]] AnyView read_only() const;
@@ -84,6 +88,7 @@ class BARECUDA_API AnyView {
   detail::Element element_;
   bool contiguous_ = true;
   bool writable_ = true;
+  bool exclusive_ = false;  // Even a read is ordered like a write.
   Shape shape_;
   std::array<std::int64_t, max_rank> strides_{1};
 };
@@ -91,7 +96,7 @@ class BARECUDA_API AnyView {
 inline Use reads(const AnyView& view) {
   if (view.empty()) return {};
   if (!view.memory_) view.refuse_use();
-  return {view.memory_.get(), false};
+  return {view.memory_.get(), view.exclusive_};
 }
 
 /// Declares a write, which covers reading too. Throws for a read-only view.

@@ -6,7 +6,8 @@
 
 namespace barecuda {
 
-/// In a kernel's signature: a pointer and then a 64-bit count, as Rust compiles a slice. Pass a tensor for it.
+/// In a kernel's signature: a pointer and then a 64-bit count, as Rust compiles a slice. Pass a tensor for
+/// it.
 template <class T>
 struct Slice {
   T* data = nullptr;
@@ -18,7 +19,8 @@ struct RawPointer {
   T* value = nullptr;
 };
 
-/// Passes a device pointer that barecuda neither orders nor keeps alive, unless `Launch::uses` lists its buffer.
+/// Passes a device pointer that barecuda neither orders nor keeps alive, unless `Launch::uses` lists its
+/// buffer.
 template <class T>
 RawPointer<T> raw_pointer(T* pointer) noexcept {
   return {pointer};

@@ -38,7 +38,8 @@ struct EmbeddedImage {
   std::string_view sha256{};
   const char* begin = nullptr;
   const char* end = nullptr;
-  std::string_view signatures{};  ///< The tier's entries with their PTX parameter types; a cubin has only sizes.
+  std::string_view
+      signatures{};  ///< The tier's entries with their PTX parameter types; a cubin has only sizes.
 };
 
 struct EmbeddedArea {
@@ -48,7 +49,8 @@ struct EmbeddedArea {
   std::string_view tier_option{};         ///< The build option that would add them.
 };
 
-/// Specialised for each area enum `K` with `static std::span<const EmbeddedArea* const> areas()`, in its order.
+/// Specialised for each area enum `K` with `static std::span<const EmbeddedArea* const> areas()`, in its
+/// order.
 template <class K>
 struct KernelSet;
 

@@ -19,8 +19,8 @@ struct MemoryInfo {
   std::size_t pooled_bytes = 0;  ///< Held by barecuda's pool, live tensors included.
 };
 
-/// One GPU under one `Profile`, with a stream of its own to which it converts. It retains the device's primary
-/// context, and never resets or synchronises it. Tensors may pass between `Gpu`s of the same device.
+/// One GPU under one `Profile`, with a stream of its own to which it converts. It retains the device's
+/// primary context, and never resets or synchronises it. Tensors may pass between `Gpu`s of the same device.
 /// A shared handle that is never null, usable from any thread and destructible in any order.
 class BARECUDA_API Gpu {
  public:

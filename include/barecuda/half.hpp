@@ -18,7 +18,8 @@ class Half {
     const std::uint32_t magnitude = bits_ & 0x7fffU;
     if (magnitude >= 0x7c00U) return std::bit_cast<float>(sign | 0x7f800000U | (magnitude << 13U));
     if (magnitude >= 0x0400U) return std::bit_cast<float>(sign | ((magnitude << 13U) + rebias));
-    return std::bit_cast<float>(sign | std::bit_cast<std::uint32_t>(static_cast<float>(magnitude) * 0x1p-24F));
+    return std::bit_cast<float>(sign |
+                                std::bit_cast<std::uint32_t>(static_cast<float>(magnitude) * 0x1p-24F));
   }
   friend constexpr bool operator==(Half a, Half b) noexcept {
     return static_cast<float>(a) == static_cast<float>(b);
@@ -69,7 +70,8 @@ class BFloat16 {
  private:
   static constexpr std::uint16_t narrow(std::uint32_t bits) noexcept {
     const bool nan = (bits & 0x7fffffffU) > 0x7f800000U;
-    return static_cast<std::uint16_t>((nan ? bits | 0x400000U : bits + 0x7fffU + ((bits >> 16U) & 1U)) >> 16U);
+    return static_cast<std::uint16_t>((nan ? bits | 0x400000U : bits + 0x7fffU + ((bits >> 16U) & 1U)) >>
+                                      16U);
   }
 
   std::uint16_t bits_;

@@ -56,7 +56,8 @@ template <class... Params>
 class Kernel<void(Params...)> : public KernelBase {
  public:
   /// Enqueues the kernel. A pointer parameter takes a contiguous tensor, which `const T*` reads and `T*`
-  /// writes, or `nullptr`, `strided(view)` or `raw_pointer(p)`. A scalar is refused if its value does not fit.
+  /// writes, or `nullptr`, `strided(view)` or `raw_pointer(p)`. A scalar is refused if its value does not
+  /// fit.
   template <class... Args>
   void launch(const Stream& stream, const Launch& config, const Args&... args) const {
     static_assert(sizeof...(Args) == sizeof...(Params), "give one argument for each parameter of the kernel");

@@ -16,7 +16,8 @@ struct Dim3 {
   constexpr Dim3() = default;
   template <Integer I>
   constexpr Dim3(I along_x) : x(along_x) {}
-  constexpr Dim3(Extent along_x, Extent along_y = 1, Extent along_z = 1) : x(along_x), y(along_y), z(along_z) {}
+  constexpr Dim3(Extent along_x, Extent along_y = 1, Extent along_z = 1)
+      : x(along_x), y(along_y), z(along_z) {}
 };
 
 /// The geometry of one kernel launch.

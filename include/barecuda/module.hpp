@@ -33,7 +33,8 @@ class BARECUDA_API Module {
   /// Loads PTX, a cubin or a fatbin from outside the program, if the profile allows it. The bytes are
   /// bounds-checked before the driver sees them, and are not needed after the call.
   static Module from_file(const Gpu& gpu, const std::filesystem::path& file);
-  static Module from_bytes(const Gpu& gpu, std::span<const std::byte> image, std::string_view label = "bytes");
+  static Module from_bytes(const Gpu& gpu, std::span<const std::byte> image,
+                           std::string_view label = "bytes");
   static Module from_bytes(const Gpu& gpu, std::string_view image, std::string_view label = "bytes") {
     return from_bytes(gpu, std::as_bytes(std::span(image)), label);
   }

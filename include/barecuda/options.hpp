@@ -19,8 +19,8 @@ struct LibraryPath {
 /// Aids to debugging. Each costs time when on and one predictable branch, in all, when off.
 struct Tracing {
   bool wait_after_launch = false;  ///< So that a fault names its kernel.
-  bool time_work = false;          ///< Keeps device times for `Gpu::trace()`.
-  bool allocations = false;        ///< Keeps sizes and call sites for `Gpu::trace()`.
+  bool time_work = false;          ///< Keeps device times for `Trace::take`.
+  bool allocations = false;        ///< Keeps sizes and call sites for `Trace::take`.
   bool poison_memory = false;      ///< New memory reads as NaN or -1.
 };
 
@@ -30,7 +30,7 @@ struct BARECUDA_API Options {
   std::vector<LibraryPath> library_paths{};
   std::optional<Tier> tier_limit{};  ///< Leaves higher tiers unused.
   bool force_jit = false;            ///< Runs PTX even where a cubin fits.
-  bool sleeping_waits = false;       ///< Host waits sleep instead of spinning: later to wake, but no busy core.
+  bool sleeping_waits = false;  ///< Host waits sleep instead of spinning: later to wake, but no busy core.
   Tracing tracing{};
 
   /// Reads the `BARECUDA_*` variables, which nothing else does. A bad value throws.

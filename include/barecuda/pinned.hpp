@@ -52,7 +52,9 @@ class PinnedBuffer {
 
   [[nodiscard]] std::size_t size() const noexcept { return bytes_.size() / sizeof(T); }
   /// Waits for copies into the buffer. The span is good until the next one is enqueued.
-  [[nodiscard]] std::span<const T> read() const& { return {static_cast<T*>(bytes_.host_access(false)), size()}; }
+  [[nodiscard]] std::span<const T> read() const& {
+    return {static_cast<T*>(bytes_.host_access(false)), size()};
+  }
   /// Waits for copies into and out of the buffer. The span is good until the next one is enqueued.
   [[nodiscard]] std::span<T> write() & { return {static_cast<T*>(bytes_.host_access(true)), size()}; }
   void read() const&& = delete;

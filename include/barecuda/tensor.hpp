@@ -8,7 +8,8 @@
 namespace barecuda {
 
 /// Row-major device memory, aligned to 256 bytes. Move-only, so that sharing is spelled out: take a `view()`.
-/// The memory goes back once the tensor, its views, the graphs that recorded it and its pending work are gone.
+/// The memory goes back once the tensor, its views, the graphs that recorded it and its pending work are
+/// gone.
 template <class T>
 class DeviceTensor : public TensorView<T> {
   static_assert(!std::is_const_v<T>, "take a TensorView<const T> of a DeviceTensor<T>");
@@ -17,7 +18,8 @@ class DeviceTensor : public TensorView<T> {
   /// An empty tensor, of shape [0].
   DeviceTensor() = default;
 
-  static DeviceTensor uninitialized(const Stream& stream, const Shape& shape, CallSite site = CallSite::here()) {
+  static DeviceTensor uninitialized(const Stream& stream, const Shape& shape,
+                                    CallSite site = CallSite::here()) {
     return DeviceTensor(detail::allocate(stream, detail::element_of<T>, shape, site));
   }
   static DeviceTensor zeros(const Stream& stream, const Shape& shape, CallSite site = CallSite::here()) {

@@ -42,7 +42,9 @@ class TensorView {
   [[nodiscard]] TensorView slice(Extent axis, Extent begin, Extent end, Extent step = 1) const {
     return {view_.slice(axis, begin, end, step), Trusted{}};
   }
-  [[nodiscard]] TensorView select(Extent axis, Extent index) const { return {view_.select(axis, index), Trusted{}}; }
+  [[nodiscard]] TensorView select(Extent axis, Extent index) const {
+    return {view_.select(axis, index), Trusted{}};
+  }
   [[nodiscard]] TensorView permute(std::initializer_list<Extent> order) const {
     return {view_.permute(order), Trusted{}};
   }
@@ -83,7 +85,9 @@ class TensorView {
     view_.copy_to(stream, std::as_writable_bytes(host));
   }
   /// Downloads without blocking; `host.read()` waits for it.
-  void copy_to(const Stream& stream, PinnedBuffer<value_type>& host) const { host.bytes_.download(stream, view_); }
+  void copy_to(const Stream& stream, PinnedBuffer<value_type>& host) const {
+    host.bytes_.download(stream, view_);
+  }
   /// The elements in row-major order. Waits; refused inside a capture.
   [[nodiscard]] std::vector<value_type> download(const Stream& stream) const
     requires(!std::is_same_v<value_type, bool>)

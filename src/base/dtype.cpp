@@ -12,8 +12,20 @@ struct DTypeFacts {
 };
 
 const DTypeFacts& facts_of(DType type) noexcept {
-  static constexpr std::array<DTypeFacts, 14> facts{{{"f32", 4}, {"f16", 2}, {"bf16", 2}, {"f64", 8}, {"i8", 1}, {"i16", 2}, {"i32", 4}, {"i64", 8},
-       {"u8", 1}, {"u16", 2}, {"u32", 4}, {"u64", 8}, {"bool", 1}, {"opaque", 0}}};
+  static constexpr std::array<DTypeFacts, 14> facts{{{"f32", 4},
+                                                     {"f16", 2},
+                                                     {"bf16", 2},
+                                                     {"f64", 8},
+                                                     {"i8", 1},
+                                                     {"i16", 2},
+                                                     {"i32", 4},
+                                                     {"i64", 8},
+                                                     {"u8", 1},
+                                                     {"u16", 2},
+                                                     {"u32", 4},
+                                                     {"u64", 8},
+                                                     {"bool", 1},
+                                                     {"opaque", 0}}};
   return facts[std::min(static_cast<std::size_t>(type), facts.size() - 1)];
 }
 

@@ -25,7 +25,8 @@ struct Error::Names {
 
 Error::Error(ErrorKind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}
 
-Error::Error(ErrorKind kind, const std::string& message, std::string call, int status, std::string status_name)
+Error::Error(ErrorKind kind, const std::string& message, std::string call, int status,
+             std::string status_name)
     : std::runtime_error(message),
       kind_(kind),
       status_(status),
@@ -67,13 +68,16 @@ std::string_view to_string(ErrorKind kind) noexcept {
   return "unknown";
 }
 
-LogHook set_log_hook(LogHook hook) noexcept { return log_hook.exchange(hook != nullptr ? hook : log_to_stderr); }
+LogHook set_log_hook(LogHook hook) noexcept {
+  return log_hook.exchange(hook != nullptr ? hook : log_to_stderr);
+}
 
 void detail::log(std::string_view message) noexcept { log_hook.load()(message); }
 
 void detail::refuse_extent(std::int64_t bits, bool is_signed) {
   if (bits == 0) fail(ErrorKind::invalid_argument, "cannot divide work into blocks of 0; give at least 1");
-  if (is_signed) fail(ErrorKind::invalid_argument, "a size or index is negative (", bits, "); give 0 or more");
+  if (is_signed)
+    fail(ErrorKind::invalid_argument, "a size or index is negative (", bits, "); give 0 or more");
   fail(ErrorKind::invalid_argument, "a size or index of ", static_cast<std::uint64_t>(bits),
        " exceeds 2^63 - 1; look for an unsigned subtraction that wrapped");
 }

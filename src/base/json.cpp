@@ -8,7 +8,9 @@
 namespace barecuda::detail {
 namespace {
 
-bool is_container(const Json& value) { return value.get<Json::Array>() != nullptr || value.get<Json::Object>() != nullptr; }
+bool is_container(const Json& value) {
+  return value.get<Json::Array>() != nullptr || value.get<Json::Object>() != nullptr;
+}
 
 void write_json(std::string& out, const Json& value, std::size_t level, int depth);
 

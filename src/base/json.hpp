@@ -35,7 +35,8 @@ class Json {
   /// a duplicate key or nesting past 64 levels. A whole number beyond int64 becomes a double.
   static Json parse(std::string_view text, std::string_view source, ErrorKind kind);
   /// The same for a file of at most `limit` bytes, in any encoding that `decode_text` reads.
-  static Json read(const std::filesystem::path& file, ErrorKind kind, std::size_t limit = std::size_t{16} << 20U);
+  static Json read(const std::filesystem::path& file, ErrorKind kind,
+                   std::size_t limit = std::size_t{16} << 20U);
 
   /// Indented down to `depth` levels; deeper values, and arrays of scalars, stay on one line.
   [[nodiscard]] std::string dump(int depth = 64) const;

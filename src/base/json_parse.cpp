@@ -68,7 +68,8 @@ class JsonBuilder {
     }
     return close();
   }
-  bool parse_error(std::size_t /*position*/, const std::string& /*token*/, const nlohmann::json::exception& error) {
+  bool parse_error(std::size_t /*position*/, const std::string& /*token*/,
+                   const nlohmann::json::exception& error) {
     std::string_view what = error.what();
     const std::size_t line = what.find("line ");
     what.remove_prefix(line == std::string_view::npos ? what.find("] ") + 2 : line);

@@ -39,7 +39,8 @@ void JsonReader::allow_keys(std::initializer_list<std::string_view> keys) const 
   std::vector<bool> seen(keys.size());
   for (const auto& member : expect<Json::Object>("an object")) {
     const std::size_t index = index_among(member.first, keys);
-    if (index == keys.size()) fail(cat("unknown key ", in_quotes(member.first), "; ", suggest(member.first, keys)));
+    if (index == keys.size())
+      fail(cat("unknown key ", in_quotes(member.first), "; ", suggest(member.first, keys)));
     if (seen[index]) fail(cat("duplicate key ", in_quotes(member.first), "; keep one of them"));
     seen[index] = true;
   }
@@ -63,13 +64,15 @@ JsonReader JsonReader::operator[](std::string_view key) const {
 
 std::vector<JsonReader> JsonReader::items() const {
   std::vector<JsonReader> items;
-  for (const Json& item : expect<Json::Array>("a list")) items.push_back(child(item, cat('[', items.size(), ']')));
+  for (const Json& item : expect<Json::Array>("a list"))
+    items.push_back(child(item, cat('[', items.size(), ']')));
   return items;
 }
 
 std::vector<std::pair<std::string, JsonReader>> JsonReader::members() const {
   std::vector<std::pair<std::string, JsonReader>> members;
-  for (const auto& [key, value] : expect<Json::Object>("an object")) members.emplace_back(key, child(value, key));
+  for (const auto& [key, value] : expect<Json::Object>("an object"))
+    members.emplace_back(key, child(value, key));
   return members;
 }
 
@@ -86,7 +89,8 @@ std::int64_t JsonReader::integer(std::int64_t least, std::int64_t most) const {
   // Scripts and spreadsheets write 1024 as 1024.0.
   const auto* real = value_->get<double>();
   const bool whole = real != nullptr && std::abs(*real) <= 0x1p53 && std::trunc(*real) == *real;
-  const std::int64_t value = whole ? static_cast<std::int64_t>(*real) : expect<std::int64_t>("a whole number");
+  const std::int64_t value =
+      whole ? static_cast<std::int64_t>(*real) : expect<std::int64_t>("a whole number");
   if (value < least || value > most) fail(cat(value, " is outside the range ", least, " to ", most));
   return value;
 }

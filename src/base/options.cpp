@@ -40,7 +40,8 @@ void read_variable(Options& options, std::string_view name, std::string_view val
     options.driver_path = value;
   } else if (name == "BARECUDA_TIER") {
     options.tier_limit = Tier::parse(value);
-    if (!options.tier_limit) fail(ErrorKind::invalid_argument, name, " is '", value, "'; name a tier such as sm80");
+    if (!options.tier_limit)
+      fail(ErrorKind::invalid_argument, name, " is '", value, "'; name a tier such as sm80");
   } else if (name == "BARECUDA_FORCE_JIT") {
     options.force_jit = read_switch(name, value);
   } else if (name == "BARECUDA_SLEEPING_WAITS") {
@@ -49,7 +50,8 @@ void read_variable(Options& options, std::string_view name, std::string_view val
     options.tracing = read_tracing(value);
   } else {
     for (const Library library : all_libraries()) {
-      if (fold(name) == fold(detail::cat("barecuda", library))) options.library_paths.push_back({library, value});
+      if (fold(name) == fold(detail::cat("barecuda", library)))
+        options.library_paths.push_back({library, value});
     }
   }
 }

@@ -9,8 +9,8 @@
 namespace barecuda {
 
 std::span<const Library> all_libraries() noexcept {
-  static constexpr std::array all{Library::cublas, Library::cublas_lt, Library::cudnn, Library::nvrtc,
-                                  Library::nvjitlink, Library::nccl, Library::curand};
+  static constexpr std::array all{Library::cublas,    Library::cublas_lt, Library::cudnn, Library::nvrtc,
+                                  Library::nvjitlink, Library::nccl,      Library::curand};
   return all;
 }
 
@@ -27,7 +27,9 @@ std::string_view to_string(Library library) noexcept {
   return "unknown";
 }
 
-std::string_view to_string(Engine engine) noexcept { return engine == Engine::builtin ? "builtin" : "vendor"; }
+std::string_view to_string(Engine engine) noexcept {
+  return engine == Engine::builtin ? "builtin" : "vendor";
+}
 
 Profile Profile::driver_only() { return {.consumer = "driver-only"}; }
 
@@ -73,13 +75,15 @@ void check_policy(const Profile& profile, const Options& options) {
   }
   for (const auto& folder : profile.search_folders) {
     if (!folder.is_absolute()) {
-      refuse("has the relative search folder '", folder, "'; make it absolute, as the current directory is never searched");
+      refuse("has the relative search folder '", folder,
+             "'; make it absolute, as the current directory is never searched");
     }
   }
   for (const auto& [library, symbol] : profile.symbols) {
     const auto named = library_named(library);
     if (fold(library) != "driver" && !(named && profile.allows(*named))) {
-      refuse("requires ", symbol, " from '", library, "', which is neither 'driver' nor a library that it allows");
+      refuse("requires ", symbol, " from '", library,
+             "', which is neither 'driver' nor a library that it allows");
     }
   }
   if (options.force_jit && !profile.images.jit) {

@@ -41,7 +41,8 @@ Profile Profile::from_file(const std::filesystem::path& file) {
   Profile profile{.consumer = file.stem().string()};
   if (const auto name = root.find("consumer")) profile.consumer = name->string();
   if (const auto list = root.find("libraries")) profile.libraries = read_libraries(*list);
-  if (const auto name = root.find("engine")) profile.engine = static_cast<Engine>(name->choice({"builtin", "vendor"}));
+  if (const auto name = root.find("engine"))
+    profile.engine = static_cast<Engine>(name->choice({"builtin", "vendor"}));
   if (const auto images = root.find("images")) profile.images = read_images(*images);
   if (const auto symbols = root.find("symbols")) {
     for (const auto& [library, list] : symbols->members()) {

@@ -18,7 +18,8 @@ void Shape::assign(const Range& extents) {
     extents_[rank_++] = extent;
     empty = empty || extent == 0;
     if (extent != 0 && __builtin_mul_overflow(product, extent.value(), &product)) {
-      fail(ErrorKind::invalid_argument, "the element count of shape [", detail::join(extents), "] overflows 64 bits");
+      fail(ErrorKind::invalid_argument, "the element count of shape [", detail::join(extents),
+           "] overflows 64 bits");
     }
   }
   size_ = empty ? 0 : static_cast<std::size_t>(product);

@@ -68,7 +68,8 @@ std::string bytes_text(std::size_t bytes) {
   std::size_t unit = 0;
   for (; value >= 1024; value /= 1024) ++unit;
   const auto tenths = static_cast<long>(value * 10);
-  return tenths % 10 == 0 ? cat(tenths / 10, ' ', units[unit]) : cat(tenths / 10, '.', tenths % 10, ' ', units[unit]);
+  return tenths % 10 == 0 ? cat(tenths / 10, ' ', units[unit])
+                          : cat(tenths / 10, '.', tenths % 10, ' ', units[unit]);
 }
 
 std::size_t utf8_length(std::string_view text) noexcept {

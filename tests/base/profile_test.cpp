@@ -49,13 +49,16 @@ TEST_CASE("a profile reads the same however it was saved") {
 
 TEST_CASE("search folders start at the profile's own folder") {
   const test::TempDir folder;
-  const Profile profile = Profile::from_file(folder.write("etc/p.json", R"({"search_folders": ["../lib", "/opt/x"]})"));
+  const Profile profile =
+      Profile::from_file(folder.write("etc/p.json", R"({"search_folders": ["../lib", "/opt/x"]})"));
   CHECK(profile.search_folders == std::vector<std::filesystem::path>{folder.path() / "lib", "/opt/x"});
 }
 
 TEST_CASE("a bad profile is refused with its cause") {
-  CHECK_REFUSED(profile_from(R"({"libaries": []})"), invalid_profile, "app.json", "libaries", "did you mean 'libraries'");
-  CHECK_REFUSED(profile_from(R"({"libraries": ["cudn"]})"), invalid_profile, "libraries[0]", "did you mean 'cudnn'");
+  CHECK_REFUSED(profile_from(R"({"libaries": []})"), invalid_profile, "app.json", "libaries",
+                "did you mean 'libraries'");
+  CHECK_REFUSED(profile_from(R"({"libraries": ["cudn"]})"), invalid_profile, "libraries[0]",
+                "did you mean 'cudnn'");
   CHECK_REFUSED(profile_from(R"({"images": {"jit": "no"}})"), invalid_profile, "images.jit", "true or false");
   CHECK_REFUSED(profile_from("{\n\"engine\":\n}"), invalid_profile, "line 3");
   CHECK_REFUSED(profile_from(R"({"engine": "builtin", "Engine": "vendor"})"), invalid_profile, "duplicate");
@@ -68,7 +71,8 @@ TEST_CASE("a bad profile is refused with its cause") {
 }
 
 TEST_CASE("options cannot widen a profile") {
-  CHECK_REFUSED(detail::check_policy(Profile::strict(), {.force_jit = true}), forbidden, "force_jit", "strict");
+  CHECK_REFUSED(detail::check_policy(Profile::strict(), {.force_jit = true}), forbidden, "force_jit",
+                "strict");
 }
 
 TEST_CASE("options come from the environment only when asked") {
@@ -83,5 +87,6 @@ TEST_CASE("options come from the environment only when asked") {
 
   ::setenv("BARECUDA_FORCE_JIT", "maybe", 1);
   CHECK_REFUSED(Options::from_environment(), invalid_argument, "BARECUDA_FORCE_JIT", "1 or 0");
-  for (const char* name : {"BARECUDA_TIER", "BARECUDA_CUBLASLT", "BARECUDA_TRACE", "BARECUDA_FORCE_JIT"}) ::unsetenv(name);
+  for (const char* name : {"BARECUDA_TIER", "BARECUDA_CUBLASLT", "BARECUDA_TRACE", "BARECUDA_FORCE_JIT"})
+    ::unsetenv(name);
 }

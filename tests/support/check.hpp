@@ -25,5 +25,7 @@ bool on_gpu() noexcept;
 }  // namespace barecuda::test
 
 /// CHECK_REFUSED(expression, invalid_argument, "a phrase", "another"). Parenthesise braces that hold commas.
-#define CHECK_REFUSED(expression, kind, ...)                                                                 \
-  CHECK_EQ(::barecuda::test::refusal_problem([&] { (void)(expression); }, ::barecuda::ErrorKind::kind, {__VA_ARGS__}), "")
+#define CHECK_REFUSED(expression, kind, ...)                                                           \
+  CHECK_EQ(::barecuda::test::refusal_problem([&] { (void)(expression); }, ::barecuda::ErrorKind::kind, \
+                                             {__VA_ARGS__}),                                           \
+           "")

@@ -20,7 +20,8 @@ std::string refusal_problem(detail::FunctionRef<void()> action, ErrorKind kind,
     const std::string_view message = error.what();
     if (error.kind() != kind) return detail::cat("threw ", error.kind(), ", not ", kind, ": ", message);
     for (const std::string_view phrase : phrases) {
-      if (message.find(phrase) == std::string_view::npos) return detail::cat("no '", phrase, "' in: ", message);
+      if (message.find(phrase) == std::string_view::npos)
+        return detail::cat("no '", phrase, "' in: ", message);
     }
     return "";
   }
@@ -31,7 +32,8 @@ std::string refusal_problem(detail::FunctionRef<void()> action, ErrorKind kind,
 
 int main(int argc, char** argv) {
   using barecuda::test::gpu_requested;
-  gpu_requested = std::ranges::any_of(std::span(argv, argv + argc), [](std::string_view arg) { return arg == "--gpu"; });
+  gpu_requested =
+      std::ranges::any_of(std::span(argv, argv + argc), [](std::string_view arg) { return arg == "--gpu"; });
   doctest::Context context(argc, argv);
   context.addFilter("test-suite-exclude", gpu_requested ? "simulator" : "gpu");
   return context.run();

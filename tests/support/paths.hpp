@@ -20,7 +20,8 @@ class TempDir {
 
   [[nodiscard]] const std::filesystem::path& path() const noexcept { return path_; }
   /// Writes a file, making its folders, and returns its path.
-  std::filesystem::path write(const std::filesystem::path& name, std::string_view content) const;  // NOLINT(modernize-use-nodiscard)
+  std::filesystem::path write(const std::filesystem::path& name,
+                              std::string_view content) const;  // NOLINT(modernize-use-nodiscard)
 
  private:
   std::filesystem::path path_;

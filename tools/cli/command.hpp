@@ -14,7 +14,8 @@ enum class Exit { fine = 0, failed = 1, bad_usage = 2, no_gpu = 3 };
 /// A flag ("--json", "-j,--jobs") or, without dashes, a positional argument ("FILE").
 struct Parameter {
   std::string name{};
-  std::variant<bool*, std::int64_t*, std::string*, std::filesystem::path*, std::vector<std::string>*> target{};
+  std::variant<bool*, std::int64_t*, std::string*, std::filesystem::path*, std::vector<std::string>*>
+      target{};
   std::string help{};
   bool required = false;
   std::vector<std::string> choices{};

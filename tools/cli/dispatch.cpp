@@ -17,7 +17,8 @@ CLI::Option* declare(CLI::App& app, const Parameter& parameter) {
         } else if constexpr (std::is_same_v<T, std::filesystem::path>) {
           // CLI11 would read a path with operator>>, which stops at a space.
           const auto store = [target](const std::string& text) { *target = text; };
-          return app.add_option_function<std::string>(parameter.name, store, parameter.help)->type_name("PATH");
+          return app.add_option_function<std::string>(parameter.name, store, parameter.help)
+              ->type_name("PATH");
         } else {
           return app.add_option(parameter.name, *target, parameter.help);
         }
@@ -30,7 +31,8 @@ void declare(CLI::App& app, const Command& command, const Command*& chosen) {
     CLI::Option* option = declare(app, parameter)->required(parameter.required);
     if (!parameter.choices.empty()) option->transform(CLI::IsMember(parameter.choices, CLI::ignore_case));
   }
-  for (const Command& sub : command.subcommands) declare(*app.add_subcommand(sub.name, sub.help), sub, chosen);
+  for (const Command& sub : command.subcommands)
+    declare(*app.add_subcommand(sub.name, sub.help), sub, chosen);
   if (command.subcommands.empty()) {
     app.callback([&] { chosen = &command; });
   } else {

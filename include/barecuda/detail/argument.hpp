@@ -43,7 +43,7 @@ using HostElement = std::conditional_t<std::is_same_v<T, __half>, Half,
 template <class P>
 struct Argument {
   static_assert(std::is_trivially_copyable_v<P>, "kernel parameters must be trivially copyable");
-  static constexpr auto kind = std::is_floating_point_v<P>                    ? Parameter::Kind::floating
+  static constexpr auto kind = std::is_floating_point_v<P>                  ? Parameter::Kind::floating
                                : std::is_integral_v<P> || std::is_enum_v<P> ? Parameter::Kind::integer
                                                                             : Parameter::Kind::bytes;
   static constexpr std::array<Parameter, 1> parameters{{{kind, sizeof(P)}}};
@@ -69,8 +69,8 @@ struct Argument {
       }
       return result;
     } else if constexpr (std::is_floating_point_v<A> && std::is_floating_point_v<P>) {
-      if (std::isfinite(given) &&
-          static_cast<long double>(std::abs(given)) > static_cast<long double>(std::numeric_limits<P>::max())) {
+      if (std::isfinite(given) && static_cast<long double>(std::abs(given)) >
+                                      static_cast<long double>(std::numeric_limits<P>::max())) {
         refuse_value(site, std::to_string(given), sizeof(P));
       }
       return static_cast<P>(given);

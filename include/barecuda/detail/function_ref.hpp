@@ -14,7 +14,8 @@ template <class Result, class... Args>
 class FunctionRef<Result(Args...)> {
  public:
   template <class F>
-    requires(!std::is_same_v<std::remove_cvref_t<F>, FunctionRef> && std::is_invocable_r_v<Result, F&, Args...>)
+    requires(!std::is_same_v<std::remove_cvref_t<F>, FunctionRef> &&
+             std::is_invocable_r_v<Result, F&, Args...>)
   FunctionRef(F&& callable) noexcept  // NOLINT(bugprone-forwarding-reference-overload): constrained above
       : callable_(const_cast<void*>(reinterpret_cast<const void*>(std::addressof(callable)))),
         call_([](void* erased, Args... args) -> Result {

@@ -1,0 +1,154 @@
+#pragma once
+
+#include <barecuda/raw/table.hpp>
+
+// clang-format off
+#define BARECUDA_DRIVER_RESULTS(E) \
+  E(success, CUDA_SUCCESS, 0) \
+  E(invalid_value, CUDA_ERROR_INVALID_VALUE, 1) \
+  E(out_of_memory, CUDA_ERROR_OUT_OF_MEMORY, 2) \
+  E(not_initialized, CUDA_ERROR_NOT_INITIALIZED, 3) \
+  E(deinitialized, CUDA_ERROR_DEINITIALIZED, 4) \
+  E(stub_library, CUDA_ERROR_STUB_LIBRARY, 34) \
+  E(device_unavailable, CUDA_ERROR_DEVICE_UNAVAILABLE, 46) \
+  E(no_device, CUDA_ERROR_NO_DEVICE, 100) \
+  E(invalid_device, CUDA_ERROR_INVALID_DEVICE, 101) \
+  E(invalid_image, CUDA_ERROR_INVALID_IMAGE, 200) \
+  E(invalid_context, CUDA_ERROR_INVALID_CONTEXT, 201) \
+  E(no_binary_for_gpu, CUDA_ERROR_NO_BINARY_FOR_GPU, 209) \
+  E(ecc_uncorrectable, CUDA_ERROR_ECC_UNCORRECTABLE, 214) \
+  E(invalid_ptx, CUDA_ERROR_INVALID_PTX, 218) \
+  E(jit_compiler_not_found, CUDA_ERROR_JIT_COMPILER_NOT_FOUND, 221) \
+  E(unsupported_ptx_version, CUDA_ERROR_UNSUPPORTED_PTX_VERSION, 222) \
+  E(jit_compilation_disabled, CUDA_ERROR_JIT_COMPILATION_DISABLED, 223) \
+  E(invalid_handle, CUDA_ERROR_INVALID_HANDLE, 400) \
+  E(illegal_state, CUDA_ERROR_ILLEGAL_STATE, 401) \
+  E(not_found, CUDA_ERROR_NOT_FOUND, 500) \
+  E(not_ready, CUDA_ERROR_NOT_READY, 600) \
+  E(illegal_address, CUDA_ERROR_ILLEGAL_ADDRESS, 700) \
+  E(launch_out_of_resources, CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES, 701) \
+  E(launch_timeout, CUDA_ERROR_LAUNCH_TIMEOUT, 702) \
+  E(assert_failed, CUDA_ERROR_ASSERT, 710) \
+  E(hardware_stack_error, CUDA_ERROR_HARDWARE_STACK_ERROR, 714) \
+  E(illegal_instruction, CUDA_ERROR_ILLEGAL_INSTRUCTION, 715) \
+  E(misaligned_address, CUDA_ERROR_MISALIGNED_ADDRESS, 716) \
+  E(invalid_address_space, CUDA_ERROR_INVALID_ADDRESS_SPACE, 717) \
+  E(invalid_pc, CUDA_ERROR_INVALID_PC, 718) \
+  E(launch_failed, CUDA_ERROR_LAUNCH_FAILED, 719) \
+  E(cooperative_launch_too_large, CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE, 720) \
+  E(not_supported, CUDA_ERROR_NOT_SUPPORTED, 801) \
+  E(system_not_ready, CUDA_ERROR_SYSTEM_NOT_READY, 802) \
+  E(system_driver_mismatch, CUDA_ERROR_SYSTEM_DRIVER_MISMATCH, 803) \
+  E(compat_not_supported_on_device, CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE, 804) \
+  E(stream_capture_unsupported, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, 900) \
+  E(stream_capture_invalidated, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED, 901) \
+  E(stream_capture_unjoined, CUDA_ERROR_STREAM_CAPTURE_UNJOINED, 904) \
+  E(stream_capture_isolation, CUDA_ERROR_STREAM_CAPTURE_ISOLATION, 905) \
+  E(captured_event, CUDA_ERROR_CAPTURED_EVENT, 907) \
+  E(graph_exec_update_failure, CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE, 910) \
+  E(invalid_cluster_size, CUDA_ERROR_INVALID_CLUSTER_SIZE, 912) \
+  E(unknown, CUDA_ERROR_UNKNOWN, 999)
+
+#define BARECUDA_DRIVER_DEVICE_ATTRIBUTES(E) \
+  E(max_threads_per_block, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1) \
+  E(max_block_dim_x, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, 2) \
+  E(max_block_dim_y, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y, 3) \
+  E(max_block_dim_z, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z, 4) \
+  E(max_grid_dim_x, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, 5) \
+  E(max_grid_dim_y, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, 6) \
+  E(max_grid_dim_z, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, 7) \
+  E(multiprocessor_count, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16) \
+  E(l2_cache_size, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 38) \
+  E(max_threads_per_multiprocessor, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 39) \
+  E(compute_capability_major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75) \
+  E(compute_capability_minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76) \
+  E(max_shared_memory_per_multiprocessor, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, 81) \
+  E(cooperative_launch, CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH, 95) \
+  E(max_shared_memory_per_block_optin, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 97) \
+  E(memory_pools_supported, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, 115) \
+  E(cluster_launch, CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH, 120)
+
+#define BARECUDA_DRIVER_FUNCTION_ATTRIBUTES(E) \
+  E(max_threads_per_block, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 0) \
+  E(shared_size_bytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, 1) \
+  E(local_size_bytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, 3) \
+  E(num_regs, CU_FUNC_ATTRIBUTE_NUM_REGS, 4) \
+  E(max_dynamic_shared_size_bytes, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8) \
+  E(required_cluster_width, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH, 11) \
+  E(required_cluster_height, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT, 12) \
+  E(required_cluster_depth, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH, 13) \
+  E(non_portable_cluster_size_allowed, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 14)
+
+#define BARECUDA_DRIVER_POOL_ATTRIBUTES(E) \
+  E(release_threshold, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, 4) \
+  E(reserved_mem_current, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, 5)
+
+#define BARECUDA_DRIVER_POINTER_ATTRIBUTES(E) \
+  E(memory_type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, 2) \
+  E(device_ordinal, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, 9)
+
+#define BARECUDA_DRIVER_MEMORY_TYPES(E) \
+  E(host, CU_MEMORYTYPE_HOST, 1) \
+  E(device, CU_MEMORYTYPE_DEVICE, 2) \
+  E(unified, CU_MEMORYTYPE_UNIFIED, 4)
+
+#define BARECUDA_DRIVER_JIT_OPTIONS(E) \
+  E(error_log_buffer, CU_JIT_ERROR_LOG_BUFFER, 5) \
+  E(error_log_buffer_size_bytes, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)
+
+#define BARECUDA_DRIVER_CAPTURE_MODES(E) \
+  E(global, CU_STREAM_CAPTURE_MODE_GLOBAL, 0) \
+  E(local, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL, 1) \
+  E(relaxed, CU_STREAM_CAPTURE_MODE_RELAXED, 2)
+
+#define BARECUDA_DRIVER_CAPTURE_STATUSES(E) \
+  E(none, CU_STREAM_CAPTURE_STATUS_NONE, 0) \
+  E(active, CU_STREAM_CAPTURE_STATUS_ACTIVE, 1) \
+  E(invalidated, CU_STREAM_CAPTURE_STATUS_INVALIDATED, 2)
+
+#define BARECUDA_DRIVER_LAUNCH_ATTRIBUTES(E) \
+  E(cooperative, CU_LAUNCH_ATTRIBUTE_COOPERATIVE, 2) \
+  E(cluster_dimension, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, 4) \
+  E(programmatic_stream_serialization, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, 6)
+
+#define BARECUDA_DRIVER_CONDITIONAL_TYPES(E) \
+  E(once, CU_GRAPH_COND_TYPE_IF, 0) \
+  E(loop, CU_GRAPH_COND_TYPE_WHILE, 1)
+
+#define BARECUDA_DRIVER_CONSTANTS(E) \
+  E(stream_non_blocking, CU_STREAM_NON_BLOCKING, 1) \
+  E(event_disable_timing, CU_EVENT_DISABLE_TIMING, 2) \
+  E(host_alloc_portable, CU_MEMHOSTALLOC_PORTABLE, 1) \
+  E(allocation_pinned, CU_MEM_ALLOCATION_TYPE_PINNED, 1) \
+  E(location_device, CU_MEM_LOCATION_TYPE_DEVICE, 1) \
+  E(access_read_write, CU_MEM_ACCESS_FLAGS_PROT_READWRITE, 3) \
+  E(node_conditional, CU_GRAPH_NODE_TYPE_CONDITIONAL, 13) \
+  E(set_capture_dependencies, CU_STREAM_SET_CAPTURE_DEPENDENCIES, 1)
+// clang-format on
+
+namespace barecuda::raw {
+
+enum class Result : int { BARECUDA_DRIVER_RESULTS(BARECUDA_RAW_ENUMERATOR) };
+enum class DeviceAttribute : int { BARECUDA_DRIVER_DEVICE_ATTRIBUTES(BARECUDA_RAW_ENUMERATOR) };
+enum class FunctionAttribute : int { BARECUDA_DRIVER_FUNCTION_ATTRIBUTES(BARECUDA_RAW_ENUMERATOR) };
+enum class PoolAttribute : int { BARECUDA_DRIVER_POOL_ATTRIBUTES(BARECUDA_RAW_ENUMERATOR) };
+enum class PointerAttribute : int { BARECUDA_DRIVER_POINTER_ATTRIBUTES(BARECUDA_RAW_ENUMERATOR) };
+enum class MemoryType : int { BARECUDA_DRIVER_MEMORY_TYPES(BARECUDA_RAW_ENUMERATOR) };
+enum class JitOption : int { BARECUDA_DRIVER_JIT_OPTIONS(BARECUDA_RAW_ENUMERATOR) };
+enum class CaptureMode : int { BARECUDA_DRIVER_CAPTURE_MODES(BARECUDA_RAW_ENUMERATOR) };
+enum class CaptureStatus : int { BARECUDA_DRIVER_CAPTURE_STATUSES(BARECUDA_RAW_ENUMERATOR) };
+enum class LaunchAttributeId : int { BARECUDA_DRIVER_LAUNCH_ATTRIBUTES(BARECUDA_RAW_ENUMERATOR) };
+enum class ConditionalType : int { BARECUDA_DRIVER_CONDITIONAL_TYPES(BARECUDA_RAW_ENUMERATOR) };
+
+/// Flags and field values that the driver takes as plain integers.
+enum DriverConstant : unsigned { BARECUDA_DRIVER_CONSTANTS(BARECUDA_RAW_ENUMERATOR) };
+
+/// NVIDIA's name, for the results listed here; null for others.
+constexpr const char* name_of(Result result) noexcept {
+  switch (static_cast<int>(result)) {
+    BARECUDA_DRIVER_RESULTS(BARECUDA_RAW_NAME_CASE)
+    default: return nullptr;
+  }
+}
+
+}  // namespace barecuda::raw

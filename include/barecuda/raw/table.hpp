@@ -1,0 +1,47 @@
+#pragma once
+
+// Each library has one list of X(member, exported symbol, need, result, (parameters)). It drives the table,
+// the preflight, the simulator's exports and the comparison with NVIDIA's headers. Enums are lists of
+// E(name, NVIDIA's name, value). NVIDIA's names are only ever turned into strings here, so the macros in
+// cuda.h cannot touch them.
+
+namespace barecuda::raw {
+
+enum class Need {
+  required,  ///< The library is refused without it.
+  optional,  ///< A capability: only a call that needs it fails.
+};
+
+template <class Signature>
+struct Function;
+
+/// An export at one exact ABI version. Calling it checks nothing.
+template <class Result, class... Args>
+struct Function<Result(Args...)> {
+  using Pointer = Result (*)(Args...);
+  const char* name;
+  Need need;
+  Pointer address = nullptr;
+
+  explicit operator bool() const noexcept { return address != nullptr; }
+  Result operator()(Args... args) const { return address(args...); }
+};
+
+}  // namespace barecuda::raw
+
+#define BARECUDA_RAW_MEMBER(member, symbol, need, result, parameters) \
+  ::barecuda::raw::Function<result parameters> member{#symbol, ::barecuda::raw::Need::need};
+#define BARECUDA_RAW_VISIT(member, ...) visitor(member);
+
+/// The body of a table: a `Function` for each line of LIST, and `visit`, which passes each to a callable.
+#define BARECUDA_RAW_TABLE(LIST)  \
+  LIST(BARECUDA_RAW_MEMBER)       \
+  template <class Visitor>        \
+  void visit(Visitor&& visitor) { \
+    LIST(BARECUDA_RAW_VISIT)      \
+  }
+
+#define BARECUDA_RAW_ENUMERATOR(name, theirs, value) name = (value),
+/// For a switch that gives NVIDIA's name of a value.
+#define BARECUDA_RAW_NAME_CASE(name, theirs, value) \
+  case (value): return #theirs;

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <barecuda/detail/argument.hpp>
+
+#include <array>
+#include <cstddef>
+#include <cstring>
+#include <functional>
+#include <utility>
+#include <vector>
+
+namespace barecuda::testing {
+
+/// The geometry that a stand-in was launched with. It does the work of the whole grid in one call.
+struct Grid {
+  std::array<unsigned, 3> blocks{};
+  std::array<unsigned, 3> threads{};
+  unsigned shared_bytes = 0;
+
+  [[nodiscard]] std::size_t block_count() const noexcept {
+    return std::size_t{blocks[0]} * blocks[1] * blocks[2];
+  }
+  [[nodiscard]] std::size_t thread_count() const noexcept {
+    return block_count() * threads[0] * threads[1] * threads[2];
+  }
+};
+
+/// A host function that the simulator runs in place of a kernel.
+struct StandIn {
+  enum class Role { value, read, written };
+  struct Parameter {
+    std::size_t size = 0;
+    Role role = Role::value;
+  };
+  std::vector<Parameter> parameters{};
+  std::function<void(const Grid&, const void* const* arguments)> run{};
+};
+
+namespace unpacking {
+
+template <class P>
+struct Unpack {
+  static void describe(std::vector<StandIn::Parameter>& out) {
+    auto role = StandIn::Role::value;
+    if constexpr (std::is_pointer_v<P>) {
+      role = std::is_const_v<std::remove_pointer_t<P>> ? StandIn::Role::read : StandIn::Role::written;
+    }
+    out.push_back({sizeof(P), role});  // NOLINT(bugprone-sizeof-expression): P may well be a pointer
+  }
+  static P take(const void* const*& next) {
+    std::array<std::byte, sizeof(P)> bytes{};  // NOLINT(bugprone-sizeof-expression)
+    std::memcpy(bytes.data(), *next++, bytes.size());
+    return std::bit_cast<P>(bytes);
+  }
+};
+
+template <class T>
+struct Unpack<Slice<T>> {
+  static void describe(std::vector<StandIn::Parameter>& out) {
+    Unpack<T*>::describe(out);
+    Unpack<std::uint64_t>::describe(out);
+  }
+  static Slice<T> take(const void* const*& next) {
+    return {Unpack<T*>::take(next), Unpack<std::uint64_t>::take(next)};
+  }
+};
+
+template <class Signature>
+struct Caller;
+
+template <class... Params>
+struct Caller<void(Params...)> {
+  // A braced call evaluates its arguments from left to right.
+  template <class Body>
+  Caller(const Body& body, const Grid& grid, const Params&... arguments) {
+    body(grid, arguments...);
+  }
+  template <class Body>
+  static StandIn wrap(Body body) {
+    StandIn wrapped{
+        .run = [body = std::move(body)](const Grid& grid, [[maybe_unused]] const void* const* next) {
+          Caller{body, grid, Unpack<Params>::take(next)...};
+        }};
+    (Unpack<Params>::describe(wrapped.parameters), ...);
+    return wrapped;
+  }
+};
+
+}  // namespace unpacking
+
+/// Wraps `body(const Grid&, Params...)` for a kernel of `Signature`, `void(Params...)`.
+template <class Signature, class Body>
+StandIn stand_in(Body body) {
+  return unpacking::Caller<Signature>::wrap(std::move(body));
+}
+
+}  // namespace barecuda::testing

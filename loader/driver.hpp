@@ -1,0 +1,56 @@
+#pragma once
+
+#include <barecuda/device_info.hpp>
+#include <barecuda/error.hpp>
+#include <barecuda/options.hpp>
+#include <barecuda/profile.hpp>
+#include <barecuda/raw/driver.hpp>
+
+#include <atomic>
+#include <string_view>
+
+#include "loader/search.hpp"
+#include "loader/shared_object.hpp"
+
+namespace barecuda::detail {
+
+inline constexpr Version oldest_driver{12, 4};
+
+struct LoadedDriver {
+  SharedObject object;
+  raw::Driver api;
+  DriverInfo info;
+
+  [[nodiscard]] bool simulated() const noexcept { return info.provider != "nvidia"; }
+};
+
+const LibrarySpec& driver_spec();
+
+/// Opens and preflights the driver without starting it.
+LoadedDriver load_driver(const Profile& profile, const Options& options);
+
+/// `cuInit`, with advice for each way that it fails.
+void start_driver(const LoadedDriver& driver);
+
+/// An `Error` for a failed call. `advice` follows the status; without it the kind's usual cure does.
+Error driver_error(const raw::Driver& api, const char* call, raw::Result result,
+                   std::string_view advice = {});
+
+/// Whether the result leaves the context unusable until the process ends.
+bool is_fatal(raw::Result result) noexcept;
+
+/// The release in a file name such as libcuda.so.580.178.04, or in the text of /proc/driver/nvidia/version.
+DriverRelease release_in_file_name(std::string_view name);
+DriverRelease release_in_kernel_report(std::string_view text);
+
+/// Once this leaves `running`, the driver must be left alone.
+enum class ProcessState : unsigned char { running, exiting, forked };
+extern constinit std::atomic<ProcessState> process_state;
+
+inline bool driver_is_reachable() noexcept {
+  return process_state.load(std::memory_order_relaxed) == ProcessState::running;
+}
+
+[[noreturn]] void refuse_forked();
+
+}  // namespace barecuda::detail

@@ -1,0 +1,123 @@
+#include "loader/libraries.hpp"
+
+#include <barecuda/device_info.hpp>
+
+#include <algorithm>
+
+#include "base/fail.hpp"
+#include "base/policy.hpp"
+#include "loader/locate.hpp"
+#include "loader/symbols.hpp"
+
+namespace barecuda::detail {
+namespace {
+
+/// The CUDA 13 and CUDA 12 builds of a toolkit library.
+std::vector<LibraryMajor> toolkit_majors(std::string_view name, std::string_view part = {},
+                                         std::string_view prefix = {}) {
+  std::vector<LibraryMajor> majors;
+  for (const int cuda : {13, 12}) {
+    LibraryMajor& major =
+        majors.emplace_back(LibraryMajor{.file = cat("lib", name, ".so.", cuda), .oldest_driver = {cuda}});
+    if (!part.empty()) major.parts = {cat("lib", part, ".so.", cuda)};
+    if (!prefix.empty()) major.part_prefix = cat("lib", prefix, ".so.", cuda, '.');
+  }
+  return majors;
+}
+
+Version library_version(Library library, const SharedObject& object) {
+  Version version;
+  if (library == Library::nvrtc || library == Library::nvjitlink) {
+    if (auto* get = object.find<int(int*, int*)>(cat(library, "Version").c_str()))
+      get(&version.major, &version.minor);
+  } else if (library == Library::nccl) {
+    int code = 0;
+    if (auto* get = object.find<int(int*)>("ncclGetVersion")) get(&code);
+    version = {code / 10000, code / 100 % 100, code % 100};
+  } else if (auto* get = object.find<int(int, int*)>(cat(library, "GetProperty").c_str())) {
+    get(0, &version.major);
+    get(1, &version.minor);
+    get(2, &version.patch);
+  }
+  return version;
+}
+
+std::filesystem::path explicit_file(Library library, const DriverInfo& driver, const Options& options) {
+  const auto given = std::ranges::find(options.library_paths, library, &LibraryPath::library);
+  if (given != options.library_paths.end()) return given->path;
+  if (driver.provider == "nvidia") return {};
+  auto stand_in = driver.path.parent_path() / cat("libbarecuda-sim-", fold(to_string(library)), ".so");
+  if (!std::filesystem::exists(stand_in))
+    fail(ErrorKind::library_not_found, "the simulator has no ", library, " (", stand_in, ')');
+  return stand_in;
+}
+
+/// cuDNN opens the cuBLASLt of the CUDA major that it was built for, by name. Loading it first settles which.
+void settle_cudnn_dependencies(const SharedObject& cudnn, const DriverInfo& driver, SearchPlaces places,
+                               const Options& options) {
+  auto* built_for = cudnn.find<std::size_t()>("cudnnGetCudartVersion");
+  if (built_for == nullptr || driver.provider != "nvidia") return;
+  const int cuda = static_cast<int>(built_for() / 1000);
+  if (cuda > driver.cuda.major) {
+    fail(ErrorKind::driver_too_old, cudnn.path(), " needs a driver for CUDA ", cuda,
+         ", and this one is for CUDA ", driver.cuda, "; upgrade the driver, or install cuDNN's CUDA ",
+         driver.cuda.major, " build");
+  }
+  LibrarySpec spec = library_spec(Library::cublas_lt);
+  spec.majors = {{.file = cat("libcublasLt.so.", cuda)}};
+  const auto folder = cudnn.path().parent_path();
+  const auto wheels = folder.parent_path().parent_path();
+  places.profile_folders.insert(places.profile_folders.end(),
+                                {folder, wheels / "cublas/lib", wheels / "cu13/lib"});
+  locate(spec, explicit_file(Library::cublas_lt, driver, options), places, driver.cuda);
+}
+
+}  // namespace
+
+LibrarySpec library_spec(Library library) {
+  LibrarySpec spec{.name = std::string(to_string(library))};
+  spec.wheel = fold(spec.name);
+  switch (library) {
+    case Library::cublas: spec.majors = toolkit_majors("cublas", "cublasLt"); break;
+    case Library::cublas_lt:
+      spec.majors = toolkit_majors("cublasLt");
+      spec.wheel = "cublas";
+      break;
+    case Library::cudnn:
+      spec.majors = {{.file = "libcudnn.so.9"}};
+      for (const char* part :
+           {"graph", "ops", "cnn", "engines_precompiled", "engines_runtime_compiled", "heuristic"}) {
+        spec.majors[0].parts.push_back(cat("libcudnn_", part, ".so.9"));
+      }
+      break;
+    case Library::nvrtc:
+      spec.majors = toolkit_majors("nvrtc", {}, "nvrtc-builtins");
+      spec.wheel = "cuda_nvrtc";
+      break;
+    case Library::nvjitlink: spec.majors = toolkit_majors("nvJitLink"); break;
+    case Library::nccl: spec.majors = {{.file = "libnccl.so.2"}}; break;
+    case Library::curand: spec.majors = {{.file = "libcurand.so.10"}}; break;
+  }
+  spec.advice = cat("install ", spec.name,
+                    " (NVIDIA's system package, or its wheel in the active environment), "
+                    "or add its folder to the profile's search_folders");
+  return spec;
+}
+
+LoadedLibrary load_library(Library library, const DriverInfo& driver, const Profile& profile,
+                           const Options& options) {
+  require_allowed(profile, library);
+  const auto places = SearchPlaces::of_this_process(profile.search_folders);
+  const SharedObject object =
+      locate(library_spec(library), explicit_file(library, driver, options), places, driver.cuda);
+
+  SymbolNames symbols = required_symbols(library);
+  for (const RequiredSymbol& extra : profile.symbols) {
+    if (library_named(extra.library) == library) symbols.push_back(extra.symbol);
+  }
+  object.preflight(symbols);
+  if (library == Library::cudnn) settle_cudnn_dependencies(object, driver, places, options);
+  return {object, {.path = object.path(), .version = library_version(library, object)}};
+}
+
+}  // namespace barecuda::detail

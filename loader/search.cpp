@@ -1,0 +1,124 @@
+#include "loader/search.hpp"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+
+#include "base/fail.hpp"
+#include "base/file.hpp"
+
+namespace barecuda::detail {
+namespace fs = std::filesystem;
+namespace {
+
+/// A set-user-ID program sees no variables, as the system loader would have it.
+Paths paths_in_variable(const char* name) {
+  const char* value = ::secure_getenv(name);
+  if (value == nullptr) return {};
+  const auto parts = split(value, ':');
+  return {parts.begin(), parts.end()};
+}
+
+/// The program's run path and the system's default folders, as the dynamic loader has them.
+Paths dynamic_loader_folders() {
+  void* program = ::dlopen(nullptr, RTLD_LAZY);
+  Dl_serinfo size{};
+  if (::dlinfo(program, RTLD_DI_SERINFOSIZE, &size) != 0) return {};
+  std::vector<Dl_serinfo> storage(size.dls_size / sizeof(Dl_serinfo) + 1, size);
+  if (::dlinfo(program, RTLD_DI_SERINFO, storage.data()) != 0) return {};
+  const Dl_serpath* entries = storage[0].dls_serpath;
+  Paths folders;
+  for (const Dl_serpath& entry : std::span(entries, size.dls_cnt)) folders.emplace_back(entry.dls_name);
+  return folders;
+}
+
+bool is_default_folder(const fs::path& folder) {
+  const fs::path base = folder.native().ends_with("-linux-gnu") ? folder.parent_path() : folder;
+  return base == "/lib" || base == "/usr/lib" || base == "/lib64" || base == "/usr/lib64";
+}
+
+Paths site_packages_of(const fs::path& prefix) {
+  Paths found;
+  std::error_code absent;
+  for (const auto& entry : fs::directory_iterator(prefix / "lib", absent)) {
+    if (entry.path().filename().native().starts_with("python3"))
+      found.push_back(entry.path() / "site-packages");
+  }
+  std::ranges::sort(found);
+  return found;
+}
+
+}  // namespace
+
+Paths parse_loader_cache(std::string_view bytes) {
+  // A 48-byte header with the count at 20; then 24-byte entries whose third word is the offset of a path.
+  const std::size_t start = bytes.find("glibc-ld.so.cache1.1");
+  if (start == std::string_view::npos || bytes.size() - start < 48) return {};
+  bytes.remove_prefix(start);
+  const auto word = [&](std::size_t at) {
+    std::uint32_t value = 0;
+    std::memcpy(&value, &bytes[at], sizeof value);
+    return std::size_t{value};
+  };
+  Paths files;
+  for (std::size_t i = 0; i < std::min(word(20), (bytes.size() - 48) / 24); ++i) {
+    const std::string_view rest = bytes.substr(std::min(word(48 + 24 * i + 8), bytes.size()));
+    files.emplace_back(rest.substr(0, rest.find('\0')));
+  }
+  return files;
+}
+
+SearchPlaces SearchPlaces::of_this_process(const Paths& profile_folders) {
+  std::error_code unknown;
+  SearchPlaces places{.profile_folders = profile_folders,
+                      .program_folder = fs::read_symlink("/proc/self/exe", unknown).parent_path(),
+                      .loader_folders = paths_in_variable("LD_LIBRARY_PATH")};
+  for (const char* variable : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
+    for (const fs::path& prefix : paths_in_variable(variable)) {
+      places.environments.push_back(prefix);
+      for (const fs::path& folder : site_packages_of(prefix)) places.site_packages.push_back(folder);
+    }
+  }
+  for (const fs::path& folder : dynamic_loader_folders()) {
+    (is_default_folder(folder) ? places.default_folders : places.loader_folders).push_back(folder);
+  }
+  if (const fs::path cache = "/etc/ld.so.cache"; fs::exists(cache, unknown)) {
+    or_log([&] { places.loader_cache = parse_loader_cache(read_file(cache)); });
+  }
+  for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
+    for (const fs::path& root : paths_in_variable(variable)) places.toolkits.push_back(root);
+  }
+  places.toolkits.insert(places.toolkits.end(), {"/usr/local/cuda", "/opt/cuda"});
+  return places;
+}
+
+Paths search_order(const LibrarySpec& spec, const SearchPlaces& places) {
+  Paths order;
+  const auto add = [&](const fs::path& folder) {
+    if (folder.is_absolute() && std::ranges::find(order, folder) == order.end()) order.push_back(folder);
+  };
+  std::ranges::for_each(places.profile_folders, add);
+  add(places.program_folder);
+  add(places.program_folder.parent_path() / "lib");
+  for (const fs::path& site : spec.wheel.empty() ? Paths() : places.site_packages) {
+    add(site / "nvidia" / spec.wheel / "lib");
+    add(site / "nvidia/cu13/lib");
+  }
+  for (const fs::path& prefix : places.environments) add(prefix / "lib");
+  std::ranges::for_each(places.loader_folders, add);
+  for (const fs::path& file : places.loader_cache) {
+    const auto is_this = [&](const LibraryMajor& major) { return file.native().ends_with(major.file); };
+    if (std::ranges::any_of(spec.majors, is_this)) add(file.parent_path());
+  }
+  std::ranges::for_each(places.default_folders, add);
+  for (const char* known :
+       {"/usr/lib/wsl/lib", "/run/opengl-driver/lib", "/usr/local/nvidia/lib64", "/usr/local/nvidia/lib"}) {
+    add(known);
+  }
+  for (const fs::path& root : places.toolkits) add(root / "lib64");
+  return order;
+}
+
+}  // namespace barecuda::detail

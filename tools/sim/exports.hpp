@@ -1,0 +1,53 @@
+#pragma once
+
+#include <barecuda/raw/table.hpp>
+
+#include <type_traits>
+
+#include "sim/submit.hpp"
+
+namespace barecuda::sim {
+
+/// Thrown by an implementation to return that status.
+struct Status {
+  int code;
+  template <class Code>
+  explicit Status(Code status) : code(static_cast<int>(status)) {}
+};
+
+template <class Signature>
+struct Export;
+
+/// Adapts an implementation, which returns nothing on success, to an export of the raw signature.
+template <class Result, class... Args>
+struct Export<Result(Args...)> {
+  template <auto Implementation, const char* Symbol, class Guard>
+  static Result call(Args... args) noexcept {
+    if constexpr (!std::is_enum_v<Result>) {
+      return Implementation(args...);
+    } else {
+      try {
+        if (const int injected = note_call(Symbol); injected != 0) return static_cast<Result>(injected);
+        [[maybe_unused]] const Guard guard{};
+        Implementation(args...);
+        return Result{};
+      } catch (const Status& status) {
+        return static_cast<Result>(status.code);
+      }
+    }
+  }
+};
+
+}  // namespace barecuda::sim
+
+/// Exports each line of a raw list as `implementation::member`, inside an `implementation::Guard`. Expand the
+/// list with it in namespace barecuda::raw, where `implementation` is an alias. An indirect function lets the
+/// list alone, with no parameter names, define the export.
+#define BARECUDA_SIM_EXPORT(member, symbol, need, result, parameters)                                \
+  constexpr char name_##member[] = #symbol; /* NOLINT(modernize-avoid-c-arrays) */                   \
+  extern "C" __attribute__((no_sanitize("address", "thread", "undefined"))) auto resolve_##symbol()  \
+      ->result(*) parameters {                                                                       \
+    return &::barecuda::sim::Export<result parameters>::call<&implementation::member, name_##member, \
+                                                             implementation::Guard>;                 \
+  }                                                                                                  \
+  extern "C" __attribute__((visibility("default"), ifunc("resolve_" #symbol))) result symbol parameters;

@@ -1,0 +1,43 @@
+#pragma once
+
+// What the simulated driver offers to the simulated libraries and to the built-in stand-ins.
+
+#include <barecuda/raw/driver_types.hpp>
+#include <barecuda/testing/simulator.hpp>
+
+#include <cstddef>
+#include <functional>
+#include <string_view>
+
+#pragma GCC visibility push(default)
+namespace barecuda::sim {
+
+/// Queues host work on a stream, or records it if the stream is capturing. Work runs later, so it must copy
+/// what it needs. An exception from it is a device fault.
+raw::Result submit(raw::Stream stream, std::function<void()> work);
+
+/// Throws unless these bytes lie within one live allocation.
+void require_memory(const void* start, std::size_t bytes);
+
+/// Counts a call; returns the status that `Simulator::fail` asked for, or 0.
+int note_call(const char* symbol);
+
+/// For a call that a thread-local capture forbids, such as `cublasCreate`: if this thread is in one and not
+/// relaxed, invalidates it and returns true.
+bool breaks_own_capture();
+/// What `cublasDestroy` does: invalidates every capture in the process.
+void break_all_captures();
+
+/// The device of the current context; null if there is none.
+const testing::SimulatedDevice* current_device();
+
+/// Gives a built-in kernel its stand-in. Call it from a `Registration`.
+void define_builtin(std::string_view name, testing::StandIn stand_in);
+
+/// A namespace-scope `const Registration gemm_stand_ins(define_them);` in tools/sim/kernels/ adds stand-ins.
+struct Registration {
+  explicit Registration(void (*define)()) { define(); }
+};
+
+}  // namespace barecuda::sim
+#pragma GCC visibility pop
