@@ -221,7 +221,7 @@ endfunction()
 
 function(barecuda_add_kernels target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "NO_IMAGES" "PROJECT;ENUM;NAMESPACE;HEADER;TIERS_OPTION" "")
-  if(NOT TARGET ${target} OR NOT arg_PROJECT OR NOT arg_ENUM MATCHES "^[A-Za-z_][A-Za-z0-9_]*$"
+  if(NOT TARGET ${target} OR NOT arg_PROJECT OR NOT "${arg_ENUM}" MATCHES "^[A-Za-z_][A-Za-z0-9_]*$"
      OR arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "usage, once the target exists: barecuda_add_kernels(TARGET PROJECT folder ENUM Name "
                         "[NAMESPACE ns] [HEADER name.hpp] [TIERS_OPTION VARIABLE] [NO_IMAGES])")

@@ -13,6 +13,7 @@ namespace {
 // NVIDIA does not document these. They are what ptxas 12.4 to 13.0 write.
 constexpr Elf64_Word nv_info_section = SHT_LOPROC;
 constexpr unsigned char nv_entry_symbol = 0x10;
+constexpr int nv_relocatable_variable = 13;
 constexpr std::uint8_t nv_sized_record = 4;
 constexpr std::uint8_t nv_parameter = 0x17;
 constexpr std::uint8_t nv_large_parameter = 0x45;
@@ -22,6 +23,12 @@ bool occupies_file(const Elf64_Shdr& section) noexcept {
   const Elf64_Word own = section.sh_type - SHT_LOPROC;
   return section.sh_type != SHT_NULL && section.sh_type != SHT_NOBITS && own != 0x07 && own != 0x09 &&
          own != 0x0A && own != 0x15;
+}
+
+/// Constant bank 0 holds a kernel's parameters.
+bool holds_variables(std::string_view section) noexcept {
+  return section.starts_with(".nv.global") ||
+         (section.starts_with(".nv.constant") && !section.starts_with(".nv.constant0"));
 }
 
 class Cubin {
@@ -64,8 +71,8 @@ class Cubin {
   [[nodiscard]] int abi() const noexcept { return header_.e_ident[EI_ABIVERSION]; }
 
   void check_segments() const {
-    if (header_.e_phnum == 0) return;
-    if (header_.e_phentsize != sizeof(Elf64_Phdr)) file_.damaged("its segment headers have the wrong size");
+    if (header_.e_phnum != 0 && header_.e_phentsize != sizeof(Elf64_Phdr))
+      file_.damaged("its segment headers have the wrong size");
     const Region table =
         file_.part(header_.e_phoff, header_.e_phnum * sizeof(Elf64_Phdr), "the segment table");
     for (std::size_t at = 0; at < table.size(); at += sizeof(Elf64_Phdr)) {
@@ -131,8 +138,7 @@ class Cubin {
         const auto found = attributes.find(name);
         if (found == attributes.end()) file_.damaged(cat("kernel ", name, " has no attributes"));
         info.entries.push_back({std::string(name), read_parameters(*found->second)});
-      } else if (type == STT_OBJECT &&
-                 (home.name.starts_with(".nv.global") || home.name.starts_with(".nv.constant"))) {
+      } else if ((type == STT_OBJECT || type == nv_relocatable_variable) && holds_variables(home.name)) {
         if (occupies_file(home.header)) home.content.require(symbol.st_value, symbol.st_size, "a variable");
         info.globals.push_back({std::string(name), symbol.st_size});
       }
@@ -166,9 +172,12 @@ class Cubin {
       const auto ordinal = value.read<std::uint16_t>(4, "a parameter");
       const auto packed = value.read<std::uint32_t>(8, "a parameter");
       if (ordinal >= parameters.size()) parameters.resize(ordinal + 1U);
-      parameters[ordinal].size = attribute == nv_parameter ? packed >> 18U : packed & 0xFFFFU;
+      const std::uint32_t size = attribute == nv_parameter ? packed >> 18U : packed & 0xFFFFU;
+      const bool scalar = size <= 8 && std::has_single_bit(size);
+      parameters[ordinal] = {size, scalar ? ImageParameter::Kind::unknown : ImageParameter::Kind::bytes};
     }
-    if (std::ranges::count(parameters, ImageParameter{}) != 0) file_.damaged("a kernel parameter is missing");
+    if (std::ranges::count(parameters, 0U, &ImageParameter::size) != 0)
+      file_.damaged("a kernel parameter is missing");
     return parameters;
   }
 

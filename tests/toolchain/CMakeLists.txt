@@ -1,0 +1,10 @@
+barecuda_test(toolchain)
+target_link_libraries(test_toolchain PRIVATE barecuda_commands)
+add_dependencies(test_toolchain barecuda_cli)
+target_compile_definitions(test_toolchain PRIVATE
+  BARECUDA_CMAKE="${CMAKE_COMMAND}" BARECUDA_GENERATOR="${CMAKE_GENERATOR}" BARECUDA_CXX="${CMAKE_CXX_COMPILER}")
+
+barecuda_add_kernels(test_toolchain PROJECT fixtures/sample ENUM SampleKernels NAMESPACE barecuda::test)
+set(FEWER_KERNELS_TIERS "SM_90a")
+barecuda_add_kernels(test_toolchain PROJECT fixtures/sample/kernels.json ENUM FewerKernels HEADER fewer.hpp)
+barecuda_add_kernels(test_toolchain PROJECT fixtures/sample ENUM HollowKernels NO_IMAGES)
