@@ -81,6 +81,7 @@ class BARECUDA_API AnyView {
 
  private:
   friend detail::Internals;
+  explicit AnyView(const Shape& shape) noexcept : shape_(shape) {}
   [[noreturn]] void refuse_use() const;
 
   std::shared_ptr<detail::Resource> memory_;
@@ -106,7 +107,7 @@ inline Use writes(const AnyView& view) {
   return {view.memory_.get(), true};
 }
 
-/// Whether two views may share an element. Exact for slices of one tensor; otherwise it errs towards true.
+/// Whether two views share a byte. For layouts too intricate to settle quickly, it says that they do.
 BARECUDA_API bool may_overlap(const AnyView& a, const AnyView& b);
 
 namespace detail {

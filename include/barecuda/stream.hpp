@@ -4,6 +4,7 @@
 #include <barecuda/export.hpp>
 #include <barecuda/use.hpp>
 
+#include <functional>
 #include <initializer_list>
 #include <memory>
 #include <span>
@@ -49,6 +50,11 @@ class BARECUDA_API Stream {
                const char* label = "library call") const {
     enqueue(std::span(uses.begin(), uses.size()), submit, label);
   }
+
+  /// Runs `function` on a driver thread once earlier work here, and conflicting work on `uses`, has finished;
+  /// later work waits for it. A capture records it. It must neither call CUDA nor drop a tensor, and an
+  /// exception from it goes to the log hook. It is destroyed later, on one of the application's threads.
+  void call_on_host(std::function<void()> function, std::initializer_list<Use> uses = {}) const;
 
   /// Blocks until everything enqueued so far has finished. Refused inside a capture.
   void synchronize() const;

@@ -3,8 +3,10 @@
 #include <barecuda/counters.hpp>
 
 #include <functional>
+#include <list>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <vector>
 
 #include "core/allocator.hpp"
@@ -35,6 +37,7 @@ class Device {
   Ordering ordering{context};
   Allocator allocator{context};
   Counters counters;
+  std::set<int> peers_asked;  ///< The GPUs whose access to the pool has been settled.
 
   /// A stream for work that has none of its own. The caller holds the lock.
   Lane& spare_lane();
@@ -44,6 +47,11 @@ class Device {
   void wait_until_idle(const History& history, bool write, Waiting waiting);
   void wait(raw::Event event, Waiting waiting) const;
   void wait(Lane& lane, Waiting waiting);
+  /// Waits for what has passed the gate so far, on every stream.
+  void wait_for_all();
+
+  /// Comes before each wait that the caller asked for. Throws where waiting is barred.
+  void count_wait();
 
   /// Runs `release` once the uses in `history` have finished.
   void retire(const History& history, std::function<void()> release) noexcept;
@@ -66,11 +74,12 @@ class Device {
 
   std::vector<Point> pending(const History& history, bool reads_too);
   void wait(const std::vector<Point>& points, Waiting waiting);
-  void collect_due();
+  bool all_finished(const std::vector<Point>& points);
+  void collect_due() noexcept;
 
   OwnedStream spare_stream_{context};
   Lane* spare_lane_ = nullptr;
-  std::vector<Retired> retired_;
+  std::list<Retired> retired_;
   std::atomic<bool> any_retired_ = false;
 };
 

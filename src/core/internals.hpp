@@ -34,11 +34,17 @@ struct Internals {
 
 inline GpuState& state_of(const Stream& stream) noexcept { return Internals::state(stream); }
 
+/// Throws for `opaque`, which has no size.
+Element element_of_dtype(DType type);
+
 /// Memory for state that outlives a capture in progress, such as a cache's: never a graph's reusable scratch.
 AnyView allocate_lasting(const Stream& stream, Element element, const Shape& shape,
                          CallSite site = CallSite::here());
 
 /// Throws `capture`, saying that `what` cannot happen inside one, if this thread is capturing on the device.
 void refuse_in_capture(const Device& device, std::string_view what, std::string_view cure);
+
+/// Counts a host wait, after refusing it inside a capture, a hot section or a callback.
+void begin_wait(Device& device, std::string_view what);
 
 }  // namespace barecuda::detail

@@ -55,8 +55,8 @@ class Ordering {
   ~Ordering();
 
   Lane& open(raw::Stream stream, bool foreign);
-  /// After this the stream may be destroyed.
-  void close(Lane& lane);
+  /// After this the lane may be marked closed and its stream destroyed.
+  void fence_last(Lane& lane);
 
   /// Whether a use on `lane` has anything to wait for.
   [[nodiscard]] static bool conflicts(const Lane& lane, const History& history, bool write) noexcept {

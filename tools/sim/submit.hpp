@@ -34,6 +34,16 @@ const testing::SimulatedDevice* current_device();
 /// Gives a built-in kernel its stand-in. Call it from a `Registration`.
 void define_builtin(std::string_view name, testing::StandIn stand_in);
 
+/// What `cudaGraphSetConditional` does.
+void set_condition(std::uint64_t handle, bool value);
+
+// The tensor-map encoders, if a file in tools/sim/kernels defines them. They throw `Status` to refuse.
+[[gnu::weak]] void encode_tiled(raw::TensorMapBytes*, int, unsigned, void*, const std::uint64_t*,
+                                const std::uint64_t*, const unsigned*, const unsigned*, int, int, int, int);
+[[gnu::weak]] void encode_im2col(raw::TensorMapBytes*, int, unsigned, void*, const std::uint64_t*,
+                                 const std::uint64_t*, const int*, const int*, unsigned, unsigned,
+                                 const unsigned*, int, int, int, int);
+
 /// A namespace-scope `const Registration gemm_stand_ins(define_them);` in tools/sim/kernels/ adds stand-ins.
 struct Registration {
   explicit Registration(void (*define)()) { define(); }

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <barecuda/export.hpp>
+
+namespace barecuda {
+
+/// While it lives, any transfer, allocation or host wait on this thread throws `forbidden`, naming the
+/// section. So does replaying a graph that recorded a transfer. Sections nest; `name` must outlive it.
+class BARECUDA_API HotSection {
+ public:
+  [[nodiscard]] explicit HotSection(const char* name = "hot section") noexcept;
+  HotSection(const HotSection&) = delete;
+  HotSection& operator=(const HotSection&) = delete;
+  ~HotSection();
+
+ private:
+  const char* outer_;
+};
+
+}  // namespace barecuda

@@ -1,0 +1,63 @@
+#include "core/context.hpp"
+
+#include "base/fail.hpp"
+#include "core/thread_state.hpp"
+
+namespace barecuda::detail {
+
+void refuse_missing_export(const char* symbol) {
+  fail(ErrorKind::missing_symbol, "the driver lacks ", symbol, ", which this call needs; upgrade the driver");
+}
+
+Context::Context(const LoadedDriver& loaded, DeviceInfo device_info)
+    : driver(loaded), info(std::move(device_info)) {
+  call(api.device_get, &device_, info.ordinal);
+  call(api.primary_ctx_retain, &handle_, device_);
+}
+
+Context::~Context() { release(api.primary_ctx_release, device_); }
+
+void Context::raise(raw::Result result, const char* call, std::string_view advice) const {
+  if (!is_fatal(result)) throw driver_error(api, call, result, advice);
+  std::call_once(first_fault_, [&] {
+    fault_ = driver_error(api, call, result, advice);
+    faulted_.store(true, std::memory_order_release);
+  });
+  throw Error(*fault_);
+}
+
+void Context::refuse() const {
+  if (process_state == ProcessState::forked) refuse_forked();
+  throw Error(*fault_);
+}
+
+void Context::report(raw::Result result, const char* call) const noexcept {
+  // After a fault everything fails, and the first error has said all there is to say.
+  if (result == raw::Result::success || result == raw::Result::deinitialized || faulted()) return;
+  or_log([&] { raise(result, call); });
+}
+
+DriverScope::DriverScope(const Context& context, Binding::When when) noexcept : binding_(context, when) {
+  if (this_thread.capture == nullptr || !context.api.thread_exchange_capture_mode) return;
+  if (context.api.thread_exchange_capture_mode(&mode_) == raw::Result::success) relaxed_ = &context.api;
+}
+
+DriverScope::~DriverScope() {
+  if (relaxed_ != nullptr) relaxed_->thread_exchange_capture_mode(&mode_);
+}
+
+OwnedEvent make_event(const Context& context, bool timed) {
+  const DriverScope scope(context);
+  OwnedEvent event(context);
+  context.call(context.api.event_create, event.out(), timed ? 0U : unsigned{raw::event_disable_timing});
+  return event;
+}
+
+OwnedStream make_stream(const Context& context, int priority) {
+  const DriverScope scope(context);
+  OwnedStream stream(context);
+  context.call(context.api.stream_create, stream.out(), raw::stream_non_blocking, priority);
+  return stream;
+}
+
+}  // namespace barecuda::detail

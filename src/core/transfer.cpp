@@ -1,0 +1,170 @@
+// Copies to and from ordinary host memory. The driver would stage them on one thread, and block while the
+// device's lock is held. Here they pass through a few pinned stages, with the waiting done outside the lock.
+
+#include <algorithm>
+#include <cstring>
+#include <deque>
+#include <thread>
+
+#include "core/pinned_block.hpp"
+
+namespace barecuda {
+
+using namespace detail;
+
+namespace {
+
+constexpr std::size_t stage_bytes = std::size_t{2} << 20U;
+constexpr std::size_t smallest_piece = std::size_t{256} << 10U;
+constexpr std::size_t most_threads = 8;
+constexpr std::size_t most_stages = 2 * most_threads;
+/// Up to this size the driver copies an upload into its command stream and returns at once.
+constexpr std::size_t inline_upload_bytes = std::size_t{64} << 10U;
+
+using Stage = std::shared_ptr<PinnedBlock>;
+
+/// The stages that no thread is filling or emptying, in the order in which they were last used.
+class StageRing : public Slot {
+ public:
+  Stage take(const GpuState& gpu) {
+    std::unique_lock guard(lock_);
+    if (stages_.empty() || (stages_.size() < most_stages && !stages_.front()->idle(true))) {
+      guard.unlock();
+      return std::make_shared<PinnedBlock>(gpu, stage_bytes);
+    }
+    Stage stage = std::move(stages_.front());
+    stages_.pop_front();
+    guard.unlock();
+    stage->wait(true);
+    return stage;
+  }
+  void give(Stage stage) {
+    const std::scoped_lock guard(lock_);
+    stages_.push_back(std::move(stage));
+  }
+  void trim() override {
+    std::deque<Stage> dropped;
+    const std::scoped_lock guard(lock_);
+    dropped.swap(stages_);
+  }
+
+ private:
+  std::mutex lock_;
+  std::deque<Stage> stages_;
+};
+
+/// Hands out the pieces of one transfer to the threads that move them.
+class Pieces {
+ public:
+  explicit Pieces(std::size_t bytes)
+      : bytes_(bytes), piece_(std::clamp(bytes / 4 / 4096 * 4096, smallest_piece, stage_bytes)) {}
+
+  /// An offset and a length, which is 0 when nothing is left.
+  std::pair<std::size_t, std::size_t> next() noexcept {
+    const std::size_t offset = std::min(next_.fetch_add(piece_), bytes_);
+    return {offset, std::min(piece_, bytes_ - offset)};
+  }
+
+  /// Runs `worker` on this thread and, for a large transfer, on more. The first failure stops them all.
+  void share(FunctionRef<void()> worker) {
+    if (bytes_ < 2 * stage_bytes) return worker();
+    std::exception_ptr failure;
+    std::atomic_flag failed;
+    const auto guarded = [&] {
+      try {
+        worker();
+      } catch (...) {
+        next_ = bytes_;
+        if (!failed.test_and_set()) failure = std::current_exception();
+      }
+    };
+    const std::size_t wanted =
+        std::min({bytes_ / stage_bytes, most_threads, std::size_t{std::thread::hardware_concurrency()}});
+    {
+      std::vector<std::jthread> helpers;
+      try {
+        while (helpers.size() + 1 < wanted) helpers.emplace_back(guarded);
+      } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads are only slower
+      }
+      guarded();
+    }
+    if (failure) std::rethrow_exception(failure);
+  }
+
+ private:
+  std::size_t bytes_;
+  std::size_t piece_;
+  std::atomic<std::size_t> next_ = 0;
+};
+
+/// The driver reads memory that someone has pinned only when the copy runs, long after the call has returned.
+bool is_pageable(const Context& context, const void* host) {
+  if (!context.api.pointer_get_attributes) return false;
+  auto attribute = raw::PointerAttribute::memory_type;
+  unsigned type = 0;
+  void* result = &type;
+  return context.api.pointer_get_attributes(1, &attribute, &result, address_of(host)) ==
+             raw::Result::success &&
+         type == 0;
+}
+
+void upload_run(const Stream& stream, const AnyView& to, std::span<const std::byte> host) {
+  GpuState& gpu = state_of(stream);
+  gpu.context.require_usable();
+  if (host.size() <= inline_upload_bytes && is_pageable(gpu.context, host.data())) {
+    return enqueue_upload(stream, {to, 0, host.size(), host.data()});
+  }
+  auto& ring = gpu.slot<StageRing>();
+  Pieces pieces(host.size());
+  pieces.share([&] {
+    for (auto piece = pieces.next(); piece.second != 0; piece = pieces.next()) {
+      const auto [offset, bytes] = piece;
+      Stage stage = ring.take(gpu);
+      std::memcpy(stage->data(), host.data() + offset, bytes);
+      enqueue_upload(stream, {to, offset, bytes, stage->data(), stage.get()});
+      ring.give(std::move(stage));
+    }
+  });
+}
+
+void download_run(const Stream& stream, const AnyView& from, std::span<std::byte> host) {
+  GpuState& gpu = state_of(stream);
+  gpu.device->count_wait();
+  auto& ring = gpu.slot<StageRing>();
+  Pieces pieces(host.size());
+  const auto start_next = [&]() -> std::pair<Stage, std::span<std::byte>> {
+    const auto [offset, bytes] = pieces.next();
+    if (bytes == 0) return {};
+    Stage stage = ring.take(gpu);
+    enqueue_download(stream, {from, offset, bytes, stage->data(), stage.get()});
+    return {std::move(stage), host.subspan(offset, bytes)};
+  };
+  pieces.share([&] {
+    for (auto ahead = start_next(); ahead.first;) {
+      auto [stage, destination] = std::exchange(ahead, start_next());
+      stage->wait(false);
+      std::memcpy(destination.data(), stage->data(), destination.size());
+      ring.give(std::move(stage));
+    }
+  });
+}
+
+void refuse_pageable_in_capture(const Stream& stream, const AnyView& view, std::string_view what) {
+  if (!view.empty())
+    refuse_in_capture(*state_of(stream).device, what,
+                      "use a PinnedBuffer, which each replay reads or writes afresh");
+}
+
+}  // namespace
+
+void AnyView::copy_from(const Stream& stream, std::span<const std::byte> host) const {
+  refuse_pageable_in_capture(stream, *this, "an upload from ordinary host memory");
+  upload_through(stream, *this, host.size(), [&](const AnyView& run) { upload_run(stream, run, host); });
+}
+
+void AnyView::copy_to(const Stream& stream, std::span<std::byte> host) const {
+  refuse_pageable_in_capture(stream, *this, "a download to ordinary host memory");
+  download_through(stream, *this, host.size(), [&](const AnyView& run) { download_run(stream, run, host); });
+}
+
+}  // namespace barecuda

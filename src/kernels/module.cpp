@@ -1,0 +1,114 @@
+#include <barecuda/module.hpp>
+
+#include <algorithm>
+
+#include "base/fail.hpp"
+#include "base/file.hpp"
+#include "base/sha256.hpp"
+#include "kernels/module_state.hpp"
+
+namespace barecuda {
+
+using namespace detail;
+
+namespace {
+
+bool parameter_fits(Parameter declared, ImageParameter real) {
+  using Real = ImageParameter::Kind;
+  if (declared.size != real.size) return false;
+  if (declared.kind == Parameter::Kind::bytes || real.kind == Real::unknown || real.kind == Real::bytes)
+    return true;
+  return (declared.kind == Parameter::Kind::floating) == (real.kind == Real::floating);
+}
+
+std::string declared_text(std::string_view name, std::span<const Parameter> declared) {
+  std::vector<std::string> types;
+  for (const auto [kind, size] : declared) {
+    switch (kind) {
+      case Parameter::Kind::pointer: types.emplace_back("pointer"); break;
+      case Parameter::Kind::integer: types.push_back(cat('i', 8 * size)); break;
+      case Parameter::Kind::floating: types.push_back(cat('f', 8 * size)); break;
+      case Parameter::Kind::bytes: types.push_back(cat("b8[", size, ']')); break;
+    }
+  }
+  return cat(name, '(', join(types), ')');
+}
+
+void require_outside_allowed(const Profile& profile, std::string_view label) {
+  if (!profile.images.outside) {
+    fail(ErrorKind::forbidden, "the profile '", profile.consumer, "' runs only embedded images, not ", label,
+         "; embed it, or set the profile's images.outside");
+  }
+}
+
+/// Whether the driver will have to compile, after refusing what the profile or the GPU rules out.
+bool check_outside_image(const Gpu& gpu, const ImageInfo& image, std::string_view label) {
+  const ComputeCapability capability = gpu.info().capability;
+  const ImagePolicy& policy = gpu.profile().images;
+  const auto members = image.format == ImageFormat::fatbin ? std::span(image.members) : std::span(&image, 1);
+  bool cubin = false;
+  bool exact = false;
+  bool ptx = false;
+  std::vector<std::string> targets;
+  for (const ImageInfo& member : members) {
+    const bool is_ptx = member.format == ImageFormat::ptx;
+    ptx = ptx || (is_ptx && member.target.ptx_runs_on(capability));
+    cubin = cubin || (!is_ptx && member.target.cubin_runs_on(capability));
+    exact = exact || (!is_ptx && member.target.capability() == capability);
+    targets.push_back(cat(member.target, ' ', member.format));
+  }
+  if (!cubin && !ptx) {
+    fail(ErrorKind::invalid_image, label, " holds ", join(targets),
+         ", which cannot run on compute capability ", capability, "; compile it for this GPU");
+  }
+  if (cubin ? !exact && !policy.same_major_cubin : !policy.jit) {
+    fail(ErrorKind::forbidden, label, " holds ", join(targets), ", and the profile '", gpu.profile().consumer,
+         "' forbids ", cubin ? "same-major cubins" : "JIT", "; compile a cubin for compute capability ",
+         capability);
+  }
+  return !cubin;
+}
+
+}  // namespace
+
+Module Module::from_file(const Gpu& gpu, const std::filesystem::path& file) {
+  require_outside_allowed(gpu.profile(), file.native());
+  return from_bytes(gpu, read_file(file), file.native());
+}
+
+Module Module::from_bytes(const Gpu& gpu, std::span<const std::byte> image, std::string_view label) {
+  require_outside_allowed(gpu.profile(), label);
+  // A copy is aligned, ends in a NUL, and cannot change between the check and the load.
+  std::string bytes(reinterpret_cast<const char*>(image.data()), image.size());
+  ImageInfo info = inspect_image(bytes, label);
+  const bool jit = check_outside_image(gpu, info, label);
+  ArtifactId id{std::string(label), {info.target}, info.format, info.target, sha256(bytes)};
+  const Version isa = info.isa;
+  const bool ptx = info.format == ImageFormat::ptx;
+  if (ptx) bytes = clean_ptx(bytes);
+  try {
+    return ModuleState::load(state_of(gpu), bytes.c_str(), std::move(id), std::move(info), jit);
+  } catch (const Error& error) {
+    if (!ptx || error.kind() != ErrorKind::driver_too_old) throw;
+    throw Error(error.kind(),
+                cat(label, " is PTX ISA ", isa, ", and this driver is for CUDA ", gpu.driver().cuda,
+                    "; upgrade the driver, or compile with an older toolkit. ", error.what()),
+                std::string(error.call()), error.status(), std::string(error.status_name()));
+  }
+}
+
+const ModuleInfo& Module::info() const noexcept { return state_->info(); }
+
+KernelBase Module::find(std::string_view name, std::span<const Parameter> declared) const {
+  const KernelState& kernel = state_->kernel(name);
+  if (!std::ranges::equal(declared, kernel.parameters, parameter_fits)) {
+    fail(ErrorKind::signature_mismatch, "the host declares ", declared_text(name, declared), ", but '",
+         info().id.area, "' has ", ImageEntry{std::string(name), kernel.parameters},
+         "; correct the signature, or rebuild the kernels");
+  }
+  return KernelBase({state_, &kernel});
+}
+
+AnyView Module::global_bytes(std::string_view name) const { return state_->global(name); }
+
+}  // namespace barecuda

@@ -1,0 +1,149 @@
+#include "kernels/module_state.hpp"
+
+#include <algorithm>
+
+#include "base/fail.hpp"
+
+namespace barecuda::detail {
+namespace {
+
+[[noreturn]] void refuse_load(const Context& context, raw::Result result, const ArtifactId& id,
+                              std::string_view jit_log) {
+  const char* call = context.api.module_load_data_ex.name;
+  const std::string advice =
+      cat("the driver refused ", id, trim(jit_log).empty() ? "" : "; its compiler said: ", trim(jit_log));
+  if (is_fatal(result) || result == raw::Result::out_of_memory) context.raise(result, call, advice);
+  const Error error = driver_error(context.api, call, result, advice);
+  throw Error(
+      result == raw::Result::unsupported_ptx_version ? ErrorKind::driver_too_old : ErrorKind::invalid_image,
+      error.what(), call, error.status(), std::string(error.status_name()));
+}
+
+template <class Items>
+[[noreturn]] void refuse_name(const ArtifactId& id, std::string_view what, std::string_view name,
+                              const Items& items) {
+  std::vector<std::string_view> names;
+  names.reserve(items.size());
+  for (const auto& item : items) names.emplace_back(item.name);
+  const bool mangled = std::ranges::any_of(names, [&](std::string_view known) {
+    return known.starts_with("_Z") && known.find(name) != std::string_view::npos;
+  });
+  fail(ErrorKind::missing_entry, "'", id.area, "' has no ", what, " named '", name, "'; ",
+       mangled ? "its name is mangled, so declare it extern \"C\"" : suggest(name, names));
+}
+
+}  // namespace
+
+Module ModuleState::load(const GpuState& gpu, const char* bytes, ArtifactId id, ImageInfo image, bool jit) {
+  const Context& context = gpu.context;
+  context.require_usable();
+  const auto state = std::make_shared<ModuleState>(gpu.device);
+  std::string jit_log(16384, '\0');
+  std::array keys{raw::JitOption::error_log_buffer, raw::JitOption::error_log_buffer_size_bytes};
+  std::array<void*, 2> values{jit_log.data(), reinterpret_cast<void*>(jit_log.size())};
+
+  const DriverScope scope(context);
+  const auto start = std::chrono::steady_clock::now();
+  Owned<raw::Module, &raw::Driver::module_unload> loaded(context);
+  const raw::Result result =
+      context.api.module_load_data_ex(loaded.out(), bytes, 2, keys.data(), values.data());
+  if (result != raw::Result::success) {
+    loaded.disown();
+    refuse_load(context, result, id, jit_log.substr(0, jit_log.find('\0')));
+  }
+  state->on_release(
+      [&context, handle = loaded.get()] { context.release(context.api.module_unload, handle); });
+  state->handle_ = loaded.disown();
+
+  state->info_ = {.id = std::move(id), .jit = jit, .load_time = std::chrono::steady_clock::now() - start};
+  for (const ImageEntry& entry : image.entries) state->info_.entries.push_back(entry.name);
+  state->image_ = std::move(image);
+  const std::scoped_lock guard(gpu.device->lock);
+  gpu.device->counters.jit_compiles += jit ? 1 : 0;
+  return Module(state);
+}
+
+const KernelState& ModuleState::kernel(std::string_view name) {
+  device->context.require_usable();
+  const std::scoped_lock guard(lock_);
+  auto found = kernels_.find(name);
+  if (found == kernels_.end()) {
+    found = kernels_.emplace(name, describe(std::string(name))).first;
+    found->second.info.name = found->first;
+  }
+  return found->second;
+}
+
+/// Only for a compressed fatbin: the probe past the last parameter shows as an error under compute-sanitizer.
+std::vector<ImageParameter> ModuleState::ask_parameters(raw::Entry entry) const {
+  const Context& context = device->context;
+  std::vector<ImageParameter> parameters;
+  for (std::size_t offset = 0, size = 0;; parameters.push_back({static_cast<std::uint32_t>(size)})) {
+    const raw::Result result =
+        context.attempt(context.api.func_get_param_info, entry, parameters.size(), &offset, &size);
+    if (result == raw::Result::invalid_value) return parameters;
+    context.check(result, context.api.func_get_param_info.name);
+  }
+}
+
+KernelState ModuleState::describe(const std::string& name) {
+  using enum raw::FunctionAttribute;
+  const Context& context = device->context;
+  const auto listed = std::ranges::find(image_.entries, name, &ImageEntry::name);
+  if (listed == image_.entries.end() && !image_.compressed)
+    refuse_name(info_.id, "entry", name, image_.entries);
+
+  const DriverScope scope(context);
+  KernelState kernel{.module = this};
+  const raw::Result result = context.api.module_get_function(&kernel.entry, handle_, name.c_str());
+  if (result == raw::Result::not_found) refuse_name(info_.id, "entry", name, image_.entries);
+  context.check(result, context.api.module_get_function.name, name);
+  kernel.parameters = listed != image_.entries.end() ? listed->parameters : ask_parameters(kernel.entry);
+
+  const auto attribute = [&](raw::FunctionAttribute which) {
+    int value = 0;
+    context.call(context.api.func_get_attribute, &value, which, kernel.entry);
+    return static_cast<unsigned>(value);
+  };
+  const auto marker = std::ranges::find(image_.globals, "barecuda_dependent_" + name, &ImageGlobal::name);
+  kernel.info = {.registers = static_cast<int>(attribute(num_regs)),
+                 .max_threads = static_cast<int>(attribute(max_threads_per_block)),
+                 .static_shared_bytes = attribute(shared_size_bytes),
+                 .local_bytes = attribute(local_size_bytes),
+                 // A fatbin's globals are those of all its members, not of the one that the driver chose.
+                 .dependent_launch = marker != image_.globals.end() && image_.format != ImageFormat::fatbin &&
+                                     context.info.capability.major >= 9};
+
+  // Opting in to the most that this entry could ask for costs no occupancy, and keeps it off the launch path.
+  kernel.max_dynamic_shared =
+      static_cast<std::int64_t>(context.info.shared_bytes_per_block - kernel.info.static_shared_bytes);
+  context.call(context.api.func_set_attribute, kernel.entry, max_dynamic_shared_size_bytes,
+               static_cast<int>(kernel.max_dynamic_shared));
+  if (context.info.clusters) {
+    kernel.fixed_cluster = {attribute(required_cluster_width), attribute(required_cluster_height),
+                            attribute(required_cluster_depth)};
+  }
+  return kernel;
+}
+
+AnyView ModuleState::global(std::string_view name) {
+  const Context& context = device->context;
+  context.require_usable();
+  const bool listed = std::ranges::find(image_.globals, name, &ImageGlobal::name) != image_.globals.end();
+  raw::Address address = 0;
+  std::size_t bytes = 0;
+  const DriverScope scope(context);
+  const raw::Result result = listed || image_.compressed
+                                 ? context.attempt(context.api.module_get_global, &address, &bytes, handle_,
+                                                   std::string(name).c_str())
+                                 : raw::Result::not_found;
+  if (result == raw::Result::not_found) refuse_name(info_.id, "global", name, image_.globals);
+  context.check(result, context.api.module_get_global.name);
+  AnyView view = Internals::view(shared_from_this(), reinterpret_cast<void*>(address),
+                                 element_of<std::uint8_t>, {bytes});
+  // Launches only read their module, so that streams can share it; a kernel may still write the variable.
+  Internals::make_exclusive(view);
+  return view;
+}
+
+}  // namespace barecuda::detail

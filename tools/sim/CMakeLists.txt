@@ -1,0 +1,32 @@
+# barecuda_sim_library(TARGET NAME SOURCES...) builds libbarecuda-sim-NAME.so beside the others.
+function(barecuda_sim_library target name)
+  add_library(${target} SHARED ${ARGN})
+  barecuda_own_target(${target})
+  barecuda_use_internals(${target})
+  target_include_directories(${target} PRIVATE ${barecuda_SOURCE_DIR}/include)
+  # They compute on the CPU, which is too slow for tests without optimisation.
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Dev,Debug>:-O1>)
+  target_link_options(${target} PRIVATE LINKER:--exclude-libs,ALL LINKER:--gc-sections)
+  set_target_properties(${target} PROPERTIES
+    OUTPUT_NAME barecuda-sim-${name}
+    LIBRARY_OUTPUT_DIRECTORY ${barecuda_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR}/barecuda
+    BUILD_RPATH_USE_ORIGIN ON
+    INSTALL_RPATH $ORIGIN)
+endfunction()
+
+file(GLOB sources CONFIGURE_DEPENDS driver/*.cpp kernels/*.cpp)
+barecuda_sim_library(barecuda_sim_driver driver ${sources})
+target_link_libraries(barecuda_sim_driver PRIVATE barecuda)
+
+add_library(barecuda_testing STATIC testing/simulator.cpp)
+add_library(barecuda::testing ALIAS barecuda_testing)
+barecuda_own_target(barecuda_testing)
+barecuda_use_internals(barecuda_testing)
+target_link_libraries(barecuda_testing PUBLIC barecuda)
+target_compile_definitions(barecuda_testing INTERFACE
+  "$<BUILD_INTERFACE:BARECUDA_SIMULATOR_PATH=\"$<TARGET_FILE:barecuda_sim_driver>\">")
+add_dependencies(barecuda_testing barecuda_sim_driver)
+
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/libraries/CMakeLists.txt)
+  add_subdirectory(libraries)
+endif()

@@ -1,0 +1,166 @@
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdio>
+
+#include "sim/driver/api.hpp"
+
+namespace barecuda::sim {
+namespace {
+
+constinit thread_local Device* current_context = nullptr;
+constinit std::atomic<pid_t> started_in{0};
+
+void configure(Machine& state, const testing::SimulatedMachine& config) {
+  state.config = config;
+  state.config.devices.resize(std::min(config.devices.size(), max_devices));
+  state.release = to_string(config.release);
+  state.random.seed(config.schedule_seed);
+  for (std::size_t i = 0; i < state.config.devices.size(); ++i) {
+    state.devices[i].config = config.devices[i];
+    state.default_streams[i].device = &state.devices[i];
+  }
+}
+
+int shared_kib_per_sm(ComputeCapability capability) {
+  if (capability.major < 8) return 64;
+  if (capability.major == 9 || capability.major == 10) return 228;
+  return capability == ComputeCapability{8, 0} || capability == ComputeCapability{8, 7} ? 164 : 100;
+}
+
+}  // namespace
+
+Machine& machine() {
+  // Never destroyed: a program's globals may still call the driver as it exits.
+  static Machine& state = []() -> Machine& {
+    auto& fresh = *new Machine;
+    configure(fresh, {});
+    return fresh;
+  }();
+  return state;
+}
+
+std::recursive_mutex& lock() {
+  static auto& mutex = *new std::recursive_mutex;
+  return mutex;
+}
+
+void reset_machine(const testing::SimulatedMachine& config) {
+  const std::scoped_lock guard(lock());
+  while (!machine().memory.empty()) release(machine().memory.begin()->first);
+  machine() = {};
+  configure(machine(), config);
+  current_context = nullptr;
+}
+
+Device& healthy(Device& device) {
+  require(device.fault == Result::success, device.fault);
+  return device;
+}
+
+Device& current() {
+  require(current_context != nullptr && current_context->retains > 0, Result::invalid_context);
+  return healthy(*current_context);
+}
+
+Device& device_at(int ordinal) {
+  const auto index = static_cast<std::size_t>(ordinal);
+  require(index < machine().config.devices.size(), Result::invalid_device);
+  return machine().devices[index];
+}
+
+const testing::SimulatedDevice* current_device() {
+  return current_context == nullptr ? nullptr : &current_context->config;
+}
+
+api::Guard::Guard() {
+  const pid_t parent = started_in;
+  require(parent == 0 || parent == ::getpid(), Result::not_initialized);
+  held_ = std::unique_lock(lock());
+}
+
+void api::init(unsigned flags) {
+  require(flags == 0);
+  require(!machine().config.devices.empty(), Result::no_device);
+  started_in = ::getpid();
+}
+
+void api::driver_get_version(int* level) {
+  *level = machine().config.cuda.major * 1000 + machine().config.cuda.minor * 10;
+}
+
+void api::get_error_name(Result result, const char** name) {
+  *name = raw::name_of(result);
+  require(*name != nullptr);
+}
+
+void api::device_get_count(int* count) { *count = static_cast<int>(machine().config.devices.size()); }
+
+void api::device_get(int* device, int ordinal) {
+  device_at(ordinal);
+  *device = ordinal;
+}
+
+void api::device_get_name(char* name, int length, int device) {
+  std::snprintf(name, static_cast<std::size_t>(length), "%s", device_at(device).config.name.c_str());
+}
+
+void api::device_total_mem(Size* bytes, int device) { *bytes = device_at(device).config.memory_bytes; }
+
+void api::device_get_attribute(int* value, DeviceAttribute attribute, int device) {
+  const testing::SimulatedDevice& config = device_at(device).config;
+  const int shared_kib = shared_kib_per_sm(config.capability);
+  *value = [&] {
+    using enum DeviceAttribute;
+    switch (attribute) {
+      case max_threads_per_block:
+      case max_block_dim_x:
+      case max_block_dim_y: return 1024;
+      case max_block_dim_z: return 64;
+      case max_grid_dim_x: return 0x7fffffff;
+      case max_grid_dim_y:
+      case max_grid_dim_z: return 65535;
+      case multiprocessor_count: return config.sm_count;
+      case l2_cache_size: return 1 << 20;
+      case max_threads_per_multiprocessor: return config.capability.major < 8 ? 1024 : 2048;
+      case compute_capability_major: return config.capability.major;
+      case compute_capability_minor: return config.capability.minor;
+      case max_shared_memory_per_multiprocessor: return shared_kib * 1024;
+      case max_shared_memory_per_block_optin:
+        return (shared_kib - (config.capability.major < 8 ? 0 : 1)) * 1024;
+      case cooperative_launch: return 1;
+      case memory_pools_supported: return config.memory_pools ? 1 : 0;
+      case cluster_launch: return config.capability.major >= 9 ? 1 : 0;
+    }
+    throw Status(Result::invalid_value);
+  }();
+}
+
+void api::device_can_access_peer(int* possible, int device, int peer) {
+  *possible = &device_at(device) != &device_at(peer) ? 1 : 0;
+}
+
+void api::primary_ctx_retain(Context* context, int device) {
+  Device& retained = healthy(device_at(device));
+  ++retained.retains;
+  *context = reinterpret_cast<Context>(&retained);
+}
+
+void api::primary_ctx_release(int device) {
+  Device& released = device_at(device);
+  require(released.retains > 0, Result::invalid_context);
+  if (--released.retains == 0) run_everything(released);
+}
+
+void api::ctx_get_current(Context* context) { *context = reinterpret_cast<Context>(current_context); }
+
+void api::ctx_set_current(Context context) { current_context = reinterpret_cast<Device*>(context); }
+
+void api::ctx_get_stream_priority_range(int* least, int* greatest) {
+  current();
+  *least = 0;
+  *greatest = -5;
+}
+
+}  // namespace barecuda::sim

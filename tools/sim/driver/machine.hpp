@@ -1,0 +1,187 @@
+#pragma once
+
+#include <barecuda/raw/driver.hpp>
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <random>
+#include <thread>
+
+#include "kernels/image/image.hpp"
+#include "sim/exports.hpp"
+
+namespace barecuda::sim {
+
+using raw::Result;
+
+inline void require(bool condition, Result otherwise = Result::invalid_value) {
+  if (!condition) throw Status(otherwise);
+}
+
+struct Device {
+  testing::SimulatedDevice config;
+  int retains = 0;
+  Result fault = Result::success;
+  std::size_t plain_bytes = 0;
+  std::size_t pool_used = 0;
+  std::size_t pool_reserved = 0;
+};
+
+/// Work that has been enqueued. It runs when something waits for it.
+struct Task {
+  Device* device = nullptr;
+  std::vector<std::shared_ptr<Task>> after{};
+  std::function<void()> work{};
+  bool done = false;
+  bool asked = false;
+  double finished_ms = 0;
+};
+using TaskRef = std::shared_ptr<Task>;
+
+struct Graph;
+
+struct Node {
+  std::size_t index = 0;
+  std::vector<raw::Node> after{};
+  std::function<void()> work{};
+  bool unfreed_allocation = false;
+  bool conditional = false;
+  raw::Graph body = nullptr;
+};
+
+struct Graph {
+  std::deque<Node> nodes;
+  bool launched = false;
+};
+
+struct Stream;
+
+struct Capture {
+  raw::CaptureMode mode{};
+  std::thread::id thread{};
+  Stream* origin = nullptr;
+  std::shared_ptr<Graph> graph{};
+  bool invalidated = false;
+};
+
+struct Stream {
+  Device* device = nullptr;
+  TaskRef last{};
+  std::size_t backlog = 0;
+  std::shared_ptr<Capture> capture{};
+  std::vector<raw::Node> frontier{};  ///< What the next captured node follows.
+};
+
+struct Event {
+  Device* device = nullptr;
+  TaskRef task{};
+  std::weak_ptr<Capture> capture{};
+  bool captured = false;
+  std::vector<raw::Node> frontier{};
+};
+
+struct Allocation {
+  enum class Kind { plain, pooled, pinned, global };
+  Kind kind{};
+  Device* device = nullptr;
+  std::size_t bytes = 0;
+  bool live = true;  ///< Pooled memory is live only between its two points in stream order.
+  bool freed = false;
+};
+
+struct Module;
+
+struct Entry {
+  Module* module = nullptr;
+  detail::ImageEntry image{};
+  std::size_t max_dynamic_shared = std::size_t{48} << 10U;
+};
+
+struct Module : std::enable_shared_from_this<Module> {
+  Device* device = nullptr;
+  std::deque<Entry> entries;
+  std::map<std::string, std::pair<raw::Address, std::size_t>> globals;
+};
+
+struct Pool {
+  Device* device = nullptr;
+};
+
+/// The objects behind one kind of handle. A stale handle is an error, not a crash.
+template <class Object, class Handle>
+class Handles {
+ public:
+  Handle add(std::shared_ptr<Object> object) {
+    auto* handle = reinterpret_cast<Handle>(object.get());
+    objects_.emplace(handle, std::move(object));
+    return handle;
+  }
+  [[nodiscard]] const std::shared_ptr<Object>& at(Handle handle) const {
+    const auto found = objects_.find(handle);
+    require(found != objects_.end(), Result::invalid_handle);
+    return found->second;
+  }
+  void remove(Handle handle) { require(objects_.erase(handle) == 1, Result::invalid_handle); }
+  [[nodiscard]] const auto& all() const noexcept { return objects_; }
+
+ private:
+  std::map<Handle, std::shared_ptr<Object>> objects_;
+};
+
+inline constexpr std::size_t max_devices = 8;
+
+/// All of the simulated driver's state. `lock()` guards it.
+struct Machine {
+  testing::SimulatedMachine config{};
+  std::string release{};
+  std::array<Device, max_devices> devices{};
+  std::array<Stream, max_devices> default_streams{};
+  Handles<Stream, raw::Stream> streams{};
+  Handles<Event, raw::Event> events{};
+  Handles<Module, raw::Module> modules{};
+  Handles<Pool, raw::Pool> pools{};
+  Handles<Graph, raw::Graph> graphs{};
+  Handles<Graph, raw::GraphExec> executables{};
+  std::map<raw::Graph, std::weak_ptr<Graph>> bodies{};  ///< Graphs that a capture or a conditional node owns.
+  std::map<raw::Address, Allocation> memory{};
+  std::vector<TaskRef> orphans{};  ///< The last work of destroyed streams.
+  std::map<std::string, testing::StandIn, std::less<>> stand_ins{};
+  std::vector<bool> conditions{};
+  std::mt19937_64 random{};
+};
+
+Machine& machine();
+std::recursive_mutex& lock();
+void reset_machine(const testing::SimulatedMachine& config);
+
+// Each of these throws the driver's status for a missing context, a stale handle or an earlier fault.
+Device& current();
+Device& device_at(int ordinal);
+Device& healthy(Device& device);
+Stream& stream_at(raw::Stream handle);
+Entry& entry_at(raw::Entry handle);
+
+/// Queues or records work; returns the node if it was recorded.
+Node* enqueue(Stream& stream, std::function<void()> work);
+/// Runs a task and all that it follows, and reports a fault.
+void run(const TaskRef& task);
+void run_everything(Device& device);
+
+/// For a call that the stream's capture, if any, cannot take.
+void forbid_in_capture(Stream& stream);
+/// For a call that this thread's captures forbid unless it is relaxed.
+void forbid_unsafe_call();
+void abandon_capture(Stream& stream);
+Node& add_node(Graph& graph, std::vector<raw::Node> after, std::function<void()> work);
+
+raw::Address allocate(Allocation allocation);
+void release(raw::Address address);
+/// The allocation that holds the address, its end included; null if there is none.
+std::pair<const raw::Address, Allocation>* allocation_at(raw::Address address);
+bool guard_intact(raw::Address start, const Allocation& allocation);
+
+const testing::StandIn* find_stand_in(std::string_view name);
+
+}  // namespace barecuda::sim

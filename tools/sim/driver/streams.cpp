@@ -1,0 +1,200 @@
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+
+#include "sim/driver/api.hpp"
+
+namespace barecuda::sim {
+namespace {
+
+/// A real queue is finite too: a stream that falls this far behind catches up.
+constexpr std::size_t longest_backlog = 2048;
+
+void execute(Task& task) {
+  const auto work = std::move(task.work);
+  task.done = true;
+  try {
+    if (work && task.device->fault == Result::success) work();
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "barecuda simulator: device fault: %s\n", error.what());
+    task.device->fault = Result::illegal_address;
+  }
+  task.finished_ms =
+      std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+void run_quietly(const TaskRef& task) {
+  std::vector<TaskRef> stack{task};
+  while (!stack.empty()) {
+    const TaskRef top = stack.back();
+    if (!top || top->done) {
+      stack.pop_back();
+    } else if (top->after.empty()) {
+      execute(*top);
+    } else {
+      if (machine().config.schedule_seed != 0) std::ranges::shuffle(top->after, machine().random);
+      stack.push_back(std::move(top->after.back()));
+      top->after.pop_back();
+    }
+  }
+}
+
+void maybe_run_a_random_stream() {
+  Machine& state = machine();
+  if (state.config.schedule_seed == 0 || state.streams.all().empty() || state.random() % 4 != 0) return;
+  const auto skipped = static_cast<std::ptrdiff_t>(state.random() % state.streams.all().size());
+  run_quietly(std::next(state.streams.all().begin(), skipped)->second->last);
+}
+
+void append(Stream& stream, std::function<void()> work, const TaskRef& also_after = nullptr) {
+  stream.backlog = stream.last && !stream.last->done ? stream.backlog + 1 : 0;
+  stream.last = std::make_shared<Task>(
+      Task{.device = stream.device, .after = {also_after, stream.last}, .work = std::move(work)});
+  if (stream.backlog > longest_backlog) run_quietly(stream.last);
+  maybe_run_a_random_stream();
+}
+
+/// Unfinished work is reported as such once, and has finished when asked again.
+void poll(const TaskRef& task) {
+  if (task && !task->done) require(std::exchange(task->asked, true), Result::not_ready);
+  run(task);
+}
+
+Event& settled_event(raw::Event handle) {
+  Event& event = *machine().events.at(handle);
+  healthy(*event.device);
+  forbid_unsafe_call();
+  require(!event.captured, Result::captured_event);
+  return event;
+}
+
+void wait_inside_capture(Stream& stream, const Event& event) {
+  const auto capture = event.capture.lock();
+  if (!capture || (stream.capture && stream.capture != capture)) {
+    if (stream.capture) stream.capture->invalidated = true;
+    throw Status(stream.capture ? Result::stream_capture_isolation : Result::invalid_value);
+  }
+  require(!capture->invalidated, Result::stream_capture_invalidated);
+  stream.capture = capture;
+  stream.frontier.insert(stream.frontier.end(), event.frontier.begin(), event.frontier.end());
+}
+
+}  // namespace
+
+Stream& stream_at(raw::Stream handle) {
+  // 0 and 1 both name the legacy default stream.
+  const bool legacy = reinterpret_cast<std::uintptr_t>(handle) <= 1;
+  Stream& stream =
+      legacy ? machine().default_streams[static_cast<std::size_t>(&current() - machine().devices.data())]
+             : *machine().streams.at(handle);
+  healthy(*stream.device);
+  return stream;
+}
+
+Node* enqueue(Stream& stream, std::function<void()> work) {
+  if (!stream.capture) {
+    append(stream, std::move(work));
+    return nullptr;
+  }
+  require(!stream.capture->invalidated, Result::stream_capture_invalidated);
+  Node& node = add_node(*stream.capture->graph, stream.frontier, std::move(work));
+  stream.frontier = {reinterpret_cast<raw::Node>(&node)};
+  return &node;
+}
+
+void run(const TaskRef& task) {
+  run_quietly(task);
+  if (task) healthy(*task->device);
+}
+
+void run_everything(Device& device) {
+  Machine& state = machine();
+  std::vector<TaskRef> ends = state.orphans;
+  for (const auto& [handle, stream] : state.streams.all()) ends.push_back(stream->last);
+  for (const Stream& stream : state.default_streams) ends.push_back(stream.last);
+  for (const TaskRef& end : ends) {
+    if (end && end->device == &device) run_quietly(end);
+  }
+}
+
+Result submit(raw::Stream stream, std::function<void()> work) {
+  try {
+    const api::Guard guard;
+    enqueue(stream_at(stream), std::move(work));
+    return Result::success;
+  } catch (const Status& status) {
+    return static_cast<Result>(status.code);
+  }
+}
+
+void api::stream_create(Stream* stream, unsigned /*flags*/, int /*priority*/) {
+  *stream = machine().streams.add(std::make_shared<sim::Stream>(sim::Stream{.device = &current()}));
+}
+
+void api::stream_destroy(Stream stream) {
+  const auto destroyed = machine().streams.at(stream);
+  abandon_capture(*destroyed);
+  std::erase_if(machine().orphans, [](const TaskRef& task) { return !task || task->done; });
+  machine().orphans.push_back(destroyed->last);
+  machine().streams.remove(stream);
+  healthy(*destroyed->device);
+}
+
+void api::stream_synchronize(Stream stream) {
+  forbid_in_capture(stream_at(stream));
+  forbid_unsafe_call();
+  run(TaskRef(stream_at(stream).last));
+}
+
+void api::stream_query(Stream stream) {
+  forbid_in_capture(stream_at(stream));
+  poll(TaskRef(stream_at(stream).last));
+}
+
+void api::stream_wait_event(Stream stream, Event event, unsigned /*flags*/) {
+  sim::Stream& waiter = stream_at(stream);
+  const sim::Event& awaited = *machine().events.at(event);
+  if (awaited.captured || (waiter.capture && awaited.task)) return wait_inside_capture(waiter, awaited);
+  if (!waiter.capture) append(waiter, nullptr, awaited.task);
+}
+
+void api::stream_get_ctx(Stream stream, Context* context) {
+  *context = reinterpret_cast<Context>(stream_at(stream).device);
+}
+
+void api::launch_host_func(Stream stream, HostFunction function, void* data) {
+  enqueue(stream_at(stream), [=] { function(data); });
+}
+
+void api::event_create(Event* event, unsigned /*flags*/) {
+  *event = machine().events.add(std::make_shared<sim::Event>(sim::Event{.device = &current()}));
+}
+
+void api::event_destroy(Event event) { machine().events.remove(event); }
+
+void api::event_record(Event event, Stream stream) {
+  sim::Stream& on = stream_at(stream);
+  sim::Event& recorded = *machine().events.at(event);
+  require(recorded.device == on.device, Result::invalid_handle);
+  if (on.capture) {
+    require(!on.capture->invalidated, Result::stream_capture_invalidated);
+    recorded = {.device = on.device, .capture = on.capture, .captured = true, .frontier = on.frontier};
+  } else {
+    append(on, nullptr);
+    recorded = {.device = on.device, .task = on.last};
+  }
+}
+
+void api::event_query(Event event) { poll(settled_event(event).task); }
+
+void api::event_synchronize(Event event) { run(settled_event(event).task); }
+
+void api::event_elapsed_time(float* milliseconds, Event start, Event end) {
+  const TaskRef first = settled_event(start).task;
+  const TaskRef last = settled_event(end).task;
+  require(first && last, Result::invalid_handle);
+  require(first->done && last->done, Result::not_ready);
+  *milliseconds = static_cast<float>(last->finished_ms - first->finished_ms);
+}
+
+}  // namespace barecuda::sim

@@ -1,0 +1,42 @@
+#include <barecuda/testing/simulator.hpp>
+#if __has_include(<barecuda/library_handle.hpp>)
+#include <barecuda/library_handle.hpp>
+#endif
+
+#include "base/fail.hpp"
+#include "loader/shared_object.hpp"
+#include "sim/control.hpp"
+
+namespace barecuda::testing {
+
+Simulator::Simulator(const SimulatedMachine& machine, const std::filesystem::path& library)
+    : library_(library) {
+  if (library.empty()) {
+    detail::fail(ErrorKind::invalid_argument,
+                 "the simulator's path is not known; link barecuda::testing, or pass the path of "
+                 "libbarecuda-sim-driver.so");
+  }
+  const auto object = detail::SharedObject::open(library);
+  object.preflight({"barecuda_sim_control"});
+  control_ = object.find<Control*()>("barecuda_sim_control")();
+#if __has_include(<barecuda/library_handle.hpp>)
+  release_library_handles();  // They belong to the machine that is about to go.
+#endif
+  control_->reset(machine);
+}
+
+void Simulator::define(std::string_view name, StandIn stand_in) const {
+  control_->define(name, std::move(stand_in));
+}
+
+void Simulator::fail(std::string_view symbol, int status, std::uint64_t skip) const {
+  control_->fail(symbol, status, skip);
+}
+
+bool Simulator::cancel_failures() const { return control_->cancel_failures(); }
+
+std::uint64_t Simulator::calls(std::string_view symbol) const { return control_->calls(symbol); }
+
+Census Simulator::census() const { return control_->census(); }
+
+}  // namespace barecuda::testing
