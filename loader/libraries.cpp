@@ -45,7 +45,8 @@ Version library_version(Library library, const SharedObject& object) {
 std::filesystem::path explicit_file(Library library, const DriverInfo& driver, const Options& options) {
   const auto given = std::ranges::find(options.library_paths, library, &LibraryPath::library);
   if (given != options.library_paths.end()) return given->path;
-  if (driver.provider == "nvidia") return {};
+  // The compilers never touch a device, so the real ones serve the simulator too.
+  if (driver.provider == "nvidia" || library == Library::nvrtc || library == Library::nvjitlink) return {};
   auto stand_in = driver.path.parent_path() / cat("libbarecuda-sim-", fold(to_string(library)), ".so");
   if (!std::filesystem::exists(stand_in))
     fail(ErrorKind::library_not_found, "the simulator has no ", library, " (", stand_in, ')');

@@ -9,22 +9,21 @@ using namespace detail;
 
 namespace {
 
+/// The driver lets a replay in flight finish, so this needs no deferred release. It must go before what it
+/// recorded: destroying an NCCL communicator waits for the graphs that use it.
 class Executable : public Resource {
  public:
   Executable(std::shared_ptr<Device> owner, raw::Graph graph) : Resource(std::move(owner)) {
     const Context& context = device->context;
     const DriverScope scope(context);
-    Owned<raw::GraphExec, &raw::Driver::graph_exec_destroy> made(context);
-    context.call(context.api.graph_instantiate, made.out(), graph, 0);
-    on_release([&context, exec = made.get()] { context.release(context.api.graph_exec_destroy, exec); });
-    handle = made.disown();
+    context.call(context.api.graph_instantiate, handle.out(), graph, 0);
   }
-  raw::GraphExec handle = nullptr;
+  Owned<raw::GraphExec, &raw::Driver::graph_exec_destroy> handle{device->context};
 };
 
 struct Captured {
-  OwnedGraph graph;
   Recording recording;
+  OwnedGraph graph;
   std::size_t nodes = 0;
 };
 
@@ -47,7 +46,7 @@ Captured run_capture(const Gpu& gpu, ScratchPool* shared, FunctionRef<void()> bo
   std::size_t nodes = 0;
   const DriverScope scope(context);
   context.call(context.api.graph_get_nodes, graph.get(), nullptr, &nodes);
-  return {std::move(graph), std::move(recording), nodes};
+  return {std::move(recording), std::move(graph), nodes};
 }
 
 [[noreturn]] void refuse_empty_capture() {
@@ -62,14 +61,13 @@ Captured run_capture(const Gpu& gpu, ScratchPool* shared, FunctionRef<void()> bo
 class detail::GraphState {
  public:
   std::shared_ptr<Device> device;
-  std::shared_ptr<Executable> executable{};
   Recording recording{};
+  std::shared_ptr<Executable> executable{};
   std::size_t nodes = 0;
 
   /// Returns with the old recording in `captured`, to be dropped outside the lock.
   void replace(Captured& captured, std::shared_ptr<Executable> replacement) {
     captured.recording.uses.push_back(reads(*replacement));
-    captured.recording.resources.push_back(replacement);
     const std::scoped_lock guard(device->lock);
     std::swap(recording, captured.recording);
     executable = std::move(replacement);
@@ -115,7 +113,7 @@ void Graph::launch(const Stream& stream) const {
   if (recording.counters.uploads.count + recording.counters.downloads.count != 0)
     require_unguarded("replaying a transfer");
   pass_gate(stream, recording.uses, {Work::Kind::replay, "a graph replay"}, [&](NativeStream native) {
-    context.call(context.api.graph_launch, state_->executable->handle, native);
+    context.call(context.api.graph_launch, state_->executable->handle.get(), native);
   });
   count(device.counters, recording.counters);
 }
@@ -128,14 +126,13 @@ bool Graph::update(const Gpu& gpu, FunctionRef<void()> body) const {
   if (captured.nodes == 0) refuse_empty_capture();
   // So that nothing can fail between patching the graph and taking over its new buffers.
   captured.recording.uses.reserve(captured.recording.uses.size() + 1);
-  captured.recording.resources.reserve(captured.recording.resources.size() + 1);
 
   const Context& context = state_->device->context;
   {
     const std::scoped_lock guard(state_->device->lock);
     const DriverScope scope(context);
     raw::UpdateResult why;
-    const raw::Result result = context.attempt(context.api.graph_exec_update, state_->executable->handle,
+    const raw::Result result = context.attempt(context.api.graph_exec_update, state_->executable->handle.get(),
                                                captured.graph.get(), &why);
     if (result != raw::Result::graph_exec_update_failure) {
       context.check(result, context.api.graph_exec_update.name);

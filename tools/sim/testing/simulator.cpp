@@ -1,10 +1,11 @@
+#include <barecuda/error.hpp>
 #include <barecuda/testing/simulator.hpp>
 #if __has_include(<barecuda/library_handle.hpp>)
 #include <barecuda/library_handle.hpp>
 #endif
 
-#include "base/fail.hpp"
-#include "loader/shared_object.hpp"
+#include <dlfcn.h>
+
 #include "sim/control.hpp"
 
 namespace barecuda::testing {
@@ -12,13 +13,12 @@ namespace barecuda::testing {
 Simulator::Simulator(const SimulatedMachine& machine, const std::filesystem::path& library)
     : library_(library) {
   if (library.empty()) {
-    detail::fail(ErrorKind::invalid_argument,
-                 "the simulator's path is not known; link barecuda::testing, or pass the path of "
-                 "libbarecuda-sim-driver.so");
+    throw Error(ErrorKind::invalid_argument, "the simulator's path is not known; link barecuda::testing, or pass the path of libbarecuda-sim-driver.so");
   }
-  const auto object = detail::SharedObject::open(library);
-  object.preflight({"barecuda_sim_control"});
-  control_ = object.find<Control*()>("barecuda_sim_control")();
+  void* object = ::dlopen(std::filesystem::absolute(library).c_str(), RTLD_LAZY | RTLD_LOCAL);
+  void* entry = object == nullptr ? nullptr : ::dlsym(object, "barecuda_sim_control");
+  if (entry == nullptr) throw Error(ErrorKind::library_not_found, std::string("cannot load the simulator: ") + ::dlerror());
+  control_ = reinterpret_cast<Control* (*)()>(entry)();
 #if __has_include(<barecuda/library_handle.hpp>)
   release_library_handles();  // They belong to the machine that is about to go.
 #endif
