@@ -16,6 +16,7 @@ struct Grid {
   std::array<unsigned, 3> blocks{};
   std::array<unsigned, 3> threads{};
   unsigned shared_bytes = 0;
+  std::array<unsigned, 3> cluster{1, 1, 1};
 
   [[nodiscard]] std::size_t block_count() const noexcept {
     return std::size_t{blocks[0]} * blocks[1] * blocks[2];

@@ -83,12 +83,16 @@ void api::launch_kernel_ex(const LaunchConfig* config, Entry entry, void** argum
     if (stream.capture) stream.capture->invalidated = true;
     throw;
   }
+  testing::Grid grid{config->grid, config->block, config->shared_bytes};
+  for (const auto& [id, value] : std::span(config->attributes, config->attribute_count)) {
+    if (id == raw::LaunchAttributeId::cluster_dimension) grid.cluster = {value[0], value[1], value[2]};
+  }
   std::vector<std::string> values;
   for (const auto& parameter : launched.image.parameters)
     values.emplace_back(static_cast<const char*>(*arguments++), parameter.size);
   enqueue(stream,
           [name = launched.image.name, module = launched.module->weak_from_this(), values = std::move(values),
-           grid = testing::Grid{config->grid, config->block, config->shared_bytes}] {
+           grid] {
             try {
               if (module.expired()) throw std::runtime_error("its module has been unloaded");
               const testing::StandIn* stand_in = find_stand_in(name);

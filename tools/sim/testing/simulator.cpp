@@ -13,11 +13,14 @@ namespace barecuda::testing {
 Simulator::Simulator(const SimulatedMachine& machine, const std::filesystem::path& library)
     : library_(library) {
   if (library.empty()) {
-    throw Error(ErrorKind::invalid_argument, "the simulator's path is not known; link barecuda::testing, or pass the path of libbarecuda-sim-driver.so");
+    throw Error(ErrorKind::invalid_argument,
+                "the simulator's path is not known; link barecuda::testing, or pass the path of "
+                "libbarecuda-sim-driver.so");
   }
   void* object = ::dlopen(std::filesystem::absolute(library).c_str(), RTLD_LAZY | RTLD_LOCAL);
   void* entry = object == nullptr ? nullptr : ::dlsym(object, "barecuda_sim_control");
-  if (entry == nullptr) throw Error(ErrorKind::library_not_found, std::string("cannot load the simulator: ") + ::dlerror());
+  if (entry == nullptr)
+    throw Error(ErrorKind::library_not_found, std::string("cannot load the simulator: ") + ::dlerror());
   control_ = reinterpret_cast<Control* (*)()>(entry)();
 #if __has_include(<barecuda/library_handle.hpp>)
   release_library_handles();  // They belong to the machine that is about to go.

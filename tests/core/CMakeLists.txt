@@ -1,0 +1,2 @@
+barecuda_test(core GPU)
+target_link_libraries(test_core PRIVATE barecuda_test_basic)

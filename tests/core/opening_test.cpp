@@ -1,0 +1,70 @@
+#include <cstdlib>
+
+#include "support/basic.hpp"
+
+using namespace barecuda;
+
+TEST_CASE("probe and open agree, and say who provides the device") {
+  const test::Rig rig;
+  const Diagnosis found = probe(rig.options());
+  REQUIRE(found);
+  CHECK_FALSE(found.error.has_value());
+  const Gpu gpu = rig.open();
+  CHECK_EQ(gpu.info().name, found.devices[0].name);
+  CHECK_EQ(gpu.driver().provider, test::on_gpu() ? "nvidia" : "simulator");
+  CHECK(gpu.driver().release.known());
+  CHECK_REFUSED(Gpu::open(99, {}, rig.options()), no_device, "no GPU 99");
+}
+
+TEST_CASE("a forbidden library is refused before any file is looked at") {
+  const test::Rig rig;
+  const Gpu gpu = rig.open(Profile::driver_only(), {.library_paths = {{Library::cudnn, "/nonexistent"}}});
+  for (const Library library : all_libraries())
+    CHECK_REFUSED(gpu.prepare(library), forbidden, "'driver-only'", to_string(library));
+}
+
+TEST_CASE("each way that cuInit fails has its own advice" * test::simulator_only()) {
+  const test::Rig rig;
+  const auto open_after = [&](int status) {
+    rig.simulator().fail("cuInit", status);
+    (void)rig.open();
+  };
+  CHECK_REFUSED(open_after(34), broken_driver, "libbarecuda-sim-driver.so", "stub");
+  CHECK_REFUSED(open_after(802), broken_driver, "fabricmanager");
+  CHECK_REFUSED(open_after(803), broken_driver, "release 580.00", "kernel module is", "reboot");
+  CHECK_REFUSED(open_after(804), broken_driver, "cuda-compat");
+  CHECK_REFUSED(open_after(999), broken_driver, "nvidia_uvm");
+  CHECK_REFUSED(open_after(3), forked, "forked");
+  ::setenv("CUDA_VISIBLE_DEVICES", "-1", 1);
+  CHECK_REFUSED(open_after(100), no_device, "CUDA_VISIBLE_DEVICES is '-1'");
+  CHECK_REFUSED(open_after(101), broken_driver, "CUDA_VISIBLE_DEVICES", "at most once");
+  ::unsetenv("CUDA_VISIBLE_DEVICES");
+  CHECK_REFUSED(open_after(100), no_device, "--gpus");
+}
+
+TEST_CASE("no GPU is told apart from a broken install" * test::simulator_only()) {
+  const Diagnosis none = probe(test::Rig({.devices = {}}).options());
+  CHECK_FALSE(none);
+  CHECK(none.error->is_device_unavailable());
+  CHECK_EQ(none.error->call(), "cuInit");
+  CHECK_EQ(none.error->status(), 100);
+  CHECK_EQ(none.error->status_name(), "CUDA_ERROR_NO_DEVICE");
+
+  const Diagnosis broken = probe({.driver_path = "/nonexistent/libcuda.so.1"});
+  CHECK(broken.error->kind() == ErrorKind::broken_driver);
+  CHECK_FALSE(broken.error->is_device_unavailable());
+}
+
+TEST_CASE("old drivers and GPUs are refused before a context exists" * test::simulator_only()) {
+  CHECK_REFUSED((test::Rig({.cuda = {12, 2}}).open()), driver_too_old, "CUDA 12.2", "550");
+  const test::Rig rig({.devices = {{.capability = {7, 0}}, {}}});
+  CHECK_REFUSED(rig.open(), unsupported_device, "7.0", "7.5");
+  CHECK(probe(rig.options()).usable == std::vector{1});
+  CHECK_EQ(rig.simulator().calls("cuDevicePrimaryCtxRetain"), 0);
+}
+
+TEST_CASE("a profile's extra symbols are preflighted together") {
+  const Profile profile{
+      .symbols = {{"driver", "cuInit"}, {"driver", "cuNoSuchCall"}, {"driver", "cuNorThis"}}};
+  CHECK_REFUSED(test::Rig().open(profile), missing_symbol, "cuNoSuchCall, cuNorThis");
+}

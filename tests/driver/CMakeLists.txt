@@ -1,0 +1,2 @@
+barecuda_test(driver GPU)
+target_link_libraries(test_driver PRIVATE barecuda_test_basic)
