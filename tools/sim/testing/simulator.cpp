@@ -1,8 +1,6 @@
 #include <barecuda/error.hpp>
-#include <barecuda/testing/simulator.hpp>
-#if __has_include(<barecuda/library_handle.hpp>)
 #include <barecuda/library_handle.hpp>
-#endif
+#include <barecuda/testing/simulator.hpp>
 
 #include <dlfcn.h>
 
@@ -22,9 +20,7 @@ Simulator::Simulator(const SimulatedMachine& machine, const std::filesystem::pat
   if (entry == nullptr)
     throw Error(ErrorKind::library_not_found, std::string("cannot load the simulator: ") + ::dlerror());
   control_ = reinterpret_cast<Control* (*)()>(entry)();
-#if __has_include(<barecuda/library_handle.hpp>)
   release_library_handles();  // They belong to the machine that is about to go.
-#endif
   control_->reset(machine);
 }
 
