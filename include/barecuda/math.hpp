@@ -5,6 +5,7 @@
 #include <barecuda/profile.hpp>
 
 #include <cstddef>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -62,12 +63,18 @@ BARECUDA_API std::string to_string(const PlanInfo& info);
 /// A filter or right-hand matrix in the layout that a plan prefers. It may share the original's memory, so
 /// prepare again after changing that. Other plans take it if they `accept` it.
 class PreparedWeights {
+ public:
+  PreparedWeights(const PreparedWeights&) = default;
+  PreparedWeights& operator=(const PreparedWeights&) = default;
+  ~PreparedWeights() = default;
+
  private:
   friend detail::Plan;
-  PreparedWeights(AnyView data, std::string layout) : data_(std::move(data)), layout_(std::move(layout)) {}
+  PreparedWeights(AnyView data, std::shared_ptr<const detail::Plan> origin)
+      : data_(std::move(data)), origin_(std::move(origin)) {}
 
   AnyView data_;
-  std::string layout_;
+  std::shared_ptr<const detail::Plan> origin_;
 };
 
 }  // namespace barecuda

@@ -58,6 +58,9 @@ struct ConvProblem {
   friend auto operator<=>(const ConvProblem&, const ConvProblem&) = default;
 };
 
+/// Refuses types and modes that no engine takes.
+void check_arithmetic(const Arithmetic& arithmetic, std::string_view operation);
+
 /// These throw `invalid_argument`, or `unsupported` for a convolution over the size limit.
 MatmulProblem resolve(const Matmul& spec);
 ConvProblem resolve(const Conv2d& spec);
@@ -65,7 +68,8 @@ ConvProblem resolve(const Conv2d& spec);
 /// "fp32", "tf32", "tf32x3", "fp16" or "bf16".
 std::string_view precision_name(const Arithmetic& arithmetic) noexcept;
 
-/// Everything but the precision, as stable text: "201x4096x1024 nt bias relu". Tuning files hold it.
+/// Everything but the precision and a product's `m`, as stable text for tuning files: "4096x1024 nt bias".
+std::string to_string(const Arithmetic& arithmetic);
 std::string to_string(const MatmulProblem& problem);
 std::string to_string(const ConvProblem& problem);
 

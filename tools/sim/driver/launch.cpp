@@ -90,19 +90,18 @@ void api::launch_kernel_ex(const LaunchConfig* config, Entry entry, void** argum
   std::vector<std::string> values;
   for (const auto& parameter : launched.image.parameters)
     values.emplace_back(static_cast<const char*>(*arguments++), parameter.size);
-  enqueue(stream,
-          [name = launched.image.name, module = launched.module->weak_from_this(), values = std::move(values),
-           grid] {
-            try {
-              if (module.expired()) throw std::runtime_error("its module has been unloaded");
-              const testing::StandIn* stand_in = find_stand_in(name);
-              if (stand_in == nullptr)
-                throw std::runtime_error("it has no stand-in; give it one with Simulator::define");
-              run_checked(*stand_in, grid, values);
-            } catch (const std::exception& error) {
-              throw std::runtime_error(detail::cat("kernel '", name, "': ", error.what()));
-            }
-          });
+  enqueue(stream, [name = launched.image.name, module = launched.module->weak_from_this(),
+                   values = std::move(values), grid] {
+    try {
+      if (module.expired()) throw std::runtime_error("its module has been unloaded");
+      const testing::StandIn* stand_in = find_stand_in(name);
+      if (stand_in == nullptr)
+        throw std::runtime_error("it has no stand-in; give it one with Simulator::define");
+      run_checked(*stand_in, grid, values);
+    } catch (const std::exception& error) {
+      throw std::runtime_error(detail::cat("kernel '", name, "': ", error.what()));
+    }
+  });
 }
 
 void api::launch_kernel(Entry entry, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
