@@ -8,3 +8,12 @@ barecuda_add_kernels(test_toolchain PROJECT fixtures/sample ENUM SampleKernels N
 set(FEWER_KERNELS_TIERS "SM_90a")
 barecuda_add_kernels(test_toolchain PROJECT fixtures/sample/kernels.json ENUM FewerKernels HEADER fewer.hpp)
 barecuda_add_kernels(test_toolchain PROJECT fixtures/sample ENUM HollowKernels NO_IMAGES)
+
+add_library(audited_kernels STATIC)
+target_link_libraries(audited_kernels PUBLIC barecuda)
+barecuda_add_kernels(audited_kernels PROJECT fixtures/sample ENUM AuditedKernels)
+add_executable(audited fixtures/audited.cpp)
+target_link_libraries(audited PRIVATE audited_kernels)
+target_link_options(audited PRIVATE -s LINKER:--gc-sections LINKER:--build-id)
+target_compile_definitions(test_toolchain PRIVATE AUDITED_PROGRAM="$<TARGET_FILE:audited>")
+add_dependencies(test_toolchain audited)

@@ -22,3 +22,6 @@ endif()
 file(GLOB headers CONFIGURE_DEPENDS *.hpp)
 list(LENGTH headers count)
 target_compile_definitions(barecuda_cli PRIVATE BARECUDA_CLI_HEADERS=${count})
+
+add_dependencies(barecuda_cli barecuda_testing)  # For --simulate.
+include(../bench/shapes.cmake OPTIONAL)
