@@ -1,8 +1,34 @@
+# The target `barecuda` is always a static library, since the CLI and the tests reach its hidden symbols.
+# With BUILD_SHARED_LIBS, barecuda::barecuda is a shared library made of the same objects.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/loader/*.cpp ${PROJECT_SOURCE_DIR}/src/*.cpp)
 add_library(barecuda STATIC ${sources})
-add_library(barecuda::barecuda ALIAS barecuda)
-barecuda_own_target(barecuda)
 barecuda_use_internals(barecuda)
-target_include_directories(barecuda PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_definitions(barecuda PRIVATE BARECUDA_VERSION="${PROJECT_VERSION}")
-target_link_libraries(barecuda PRIVATE $<BUILD_INTERFACE:barecuda_json> PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(barecuda PRIVATE $<BUILD_INTERFACE:barecuda_json>)
+
+set(barecuda_public barecuda)
+if(BUILD_SHARED_LIBS)
+  set(barecuda_public barecuda_shared)
+  add_library(barecuda_shared SHARED $<TARGET_OBJECTS:barecuda>)
+  # Until 1.0, each minor release may change the ABI.
+  set_target_properties(barecuda_shared PROPERTIES
+    OUTPUT_NAME barecuda
+    EXPORT_NAME barecuda
+    LINKER_LANGUAGE CXX
+    VERSION ${PROJECT_VERSION}
+    SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  target_link_options(barecuda_shared PRIVATE LINKER:--gc-sections)
+  target_compile_definitions(barecuda_shared INTERFACE BARECUDA_SHARED)
+  target_compile_definitions(barecuda PUBLIC BARECUDA_SHARED)
+  set_target_properties(barecuda PROPERTIES OUTPUT_NAME barecuda-internal)
+endif()
+add_library(barecuda::barecuda ALIAS ${barecuda_public})
+
+foreach(target barecuda barecuda_shared)
+  if(TARGET ${target})
+    barecuda_own_target(${target})
+    target_include_directories(${target} PUBLIC
+      $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+    target_link_libraries(${target} PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+  endif()
+endforeach()

@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.22)
+project(minimal LANGUAGES CXX)
+
+if(BARECUDA_GIT_URL)
+  include(FetchContent)
+  FetchContent_Declare(barecuda GIT_REPOSITORY ${BARECUDA_GIT_URL} GIT_TAG main)
+  FetchContent_MakeAvailable(barecuda)
+elseif(NOT TARGET barecuda::barecuda)
+  find_package(barecuda 0.1 REQUIRED)
+endif()
+
+add_library(minimal_kernels STATIC)
+target_link_libraries(minimal_kernels PUBLIC barecuda::barecuda)
+barecuda_add_kernels(minimal_kernels PROJECT kernels ENUM MyKernels)
+
+add_executable(minimal main.cpp)
+target_link_libraries(minimal PRIVATE minimal_kernels)
+
+enable_testing()
+add_executable(minimal_test test.cpp)
+target_link_libraries(minimal_test PRIVATE minimal_kernels barecuda::testing)
+add_test(NAME minimal COMMAND minimal_test)
+if(TARGET barecuda::cli)
+  add_test(NAME minimal.kernels COMMAND barecuda::cli kernels check ${CMAKE_CURRENT_SOURCE_DIR}/kernels)
+  add_test(NAME minimal.audit COMMAND barecuda::cli audit $<TARGET_FILE:minimal>)
+endif()

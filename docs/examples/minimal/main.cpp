@@ -1,0 +1,14 @@
+#include <cstdio>
+
+#include "compute.hpp"
+#include "my_kernels.hpp"
+
+int main() try {
+  const auto gpu = bc::Runtime<MyKernels>::open(0, bc::Profile::driver_only());
+  const std::vector<float> y = compute(gpu, gpu.load(MyKernels::blas), 2, {1, 2, 3});
+  std::printf("%g %g %g\n", y[0], y[1], y[2]);
+  std::fflush(stdout);
+} catch (const bc::Error& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return error.is_device_unavailable() ? 3 : 1;
+}
