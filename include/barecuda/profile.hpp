@@ -28,7 +28,7 @@ struct ImagePolicy {
 
 /// An export that must exist when its library is opened.
 struct RequiredSymbol {
-  std::string library{};  ///< "driver", or a `Library`'s name.
+  std::string library{};  ///< "driver", or the name of a `Library` or a declared one.
   std::string symbol{};
   friend bool operator==(const RequiredSymbol&, const RequiredSymbol&) = default;
 };
@@ -41,6 +41,7 @@ struct BARECUDA_API Profile {
   std::vector<std::filesystem::path> search_folders{};  ///< Absolute.
   Engine engine = Engine::builtin;                      ///< For specs that name none.
   ImagePolicy images{};
+  std::vector<std::string> declared_libraries{};  ///< The names of the `DeclaredLibrary`s that may be opened.
 
   /// No library; built-in math; any image.
   static Profile driver_only();

@@ -79,9 +79,14 @@ void check_policy(const Profile& profile, const Options& options) {
              "'; make it absolute, as the current directory is never searched");
     }
   }
+  for (const std::string& name : profile.declared_libraries) {
+    if (library_named(name))
+      refuse("declares ", name, ", which barecuda knows; list it under libraries instead");
+  }
   for (const auto& [library, symbol] : profile.symbols) {
     const auto named = library_named(library);
-    if (fold(library) != "driver" && !(named && profile.allows(*named))) {
+    const bool declared = std::ranges::count(profile.declared_libraries, fold(library), fold) != 0;
+    if (fold(library) != "driver" && !declared && !(named && profile.allows(*named))) {
       refuse("requires ", symbol, " from '", library,
              "', which is neither 'driver' nor a library that it allows");
     }

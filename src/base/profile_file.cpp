@@ -36,11 +36,15 @@ Profile Profile::from_file(const std::filesystem::path& file) {
   if (const auto format = root.find("format"); format && format->integer(1) > profile_format) {
     format->fail(detail::cat("this barecuda reads profiles up to format ", profile_format, "; upgrade it"));
   }
-  root.allow_keys({"format", "consumer", "libraries", "symbols", "search_folders", "engine", "images"});
+  root.allow_keys({"format", "consumer", "libraries", "declared_libraries", "symbols", "search_folders",
+                   "engine", "images"});
 
   Profile profile{.consumer = file.stem().string()};
   if (const auto name = root.find("consumer")) profile.consumer = name->string();
   if (const auto list = root.find("libraries")) profile.libraries = read_libraries(*list);
+  if (const auto list = root.find("declared_libraries")) {
+    for (const JsonReader& item : list->items()) profile.declared_libraries.push_back(item.string());
+  }
   if (const auto name = root.find("engine"))
     profile.engine = static_cast<Engine>(name->choice({"builtin", "vendor"}));
   if (const auto images = root.find("images")) profile.images = read_images(*images);

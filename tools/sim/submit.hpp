@@ -16,6 +16,9 @@ namespace barecuda::sim {
 /// what it needs. An exception from it is a device fault.
 raw::Result submit(raw::Stream stream, std::function<void()> work);
 
+/// Work throws this to wait for another stream, and is run again later. It cannot be in a conditional's body.
+struct Stalled {};
+
 /// Throws unless these bytes lie within one live allocation.
 void require_memory(const void* start, std::size_t bytes);
 

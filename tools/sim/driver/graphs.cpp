@@ -17,25 +17,40 @@ std::vector<std::size_t> indices_of(const std::vector<raw::Node>& nodes) {
   return indices;
 }
 
-/// Of the nodes that are ready, the latest goes first, which exposes a missing edge.
-void replay(const Graph& graph) {
-  const std::size_t count = graph.nodes.size();
-  std::vector<std::size_t> waiting(count);
-  std::vector<std::vector<std::size_t>> followers(count);
-  std::set<std::size_t> ready;
-  for (const Node& node : graph.nodes) {
-    waiting[node.index] = node.after.size();
-    for (raw::Node earlier : node.after) followers[node_at(earlier).index].push_back(node.index);
-    if (node.after.empty()) ready.insert(node.index);
-  }
-  while (!ready.empty()) {
-    const std::size_t next = ready.extract(std::prev(ready.end())).value();
-    graph.nodes[next].work();
-    for (const std::size_t follower : followers[next]) {
-      if (--waiting[follower] == 0) ready.insert(follower);
+/// One run of a graph, which a stalled node leaves ready to resume. Of the nodes that are ready, the latest
+/// goes first, which exposes a missing edge.
+class Replay {
+ public:
+  explicit Replay(std::shared_ptr<Graph> graph) noexcept : graph_(std::move(graph)) {}
+
+  void operator()() {
+    if (waiting_.empty()) start();
+    while (!ready_.empty()) {
+      const std::size_t next = *ready_.rbegin();
+      graph_->nodes[next].work();
+      ready_.erase(next);
+      for (const std::size_t follower : followers_[next]) {
+        if (--waiting_[follower] == 0) ready_.insert(follower);
+      }
     }
   }
-}
+
+ private:
+  void start() {
+    waiting_.resize(graph_->nodes.size());
+    followers_.resize(graph_->nodes.size());
+    for (const Node& node : graph_->nodes) {
+      waiting_[node.index] = node.after.size();
+      for (raw::Node earlier : node.after) followers_[node_at(earlier).index].push_back(node.index);
+      if (node.after.empty()) ready_.insert(node.index);
+    }
+  }
+
+  std::shared_ptr<Graph> graph_;
+  std::vector<std::size_t> waiting_;
+  std::vector<std::vector<std::size_t>> followers_;
+  std::set<std::size_t> ready_;
+};
 
 raw::Graph lend(const std::shared_ptr<Graph>& graph) {
   auto* handle = reinterpret_cast<raw::Graph>(graph.get());
@@ -71,7 +86,7 @@ bool all_joined(const Stream& origin) {
 /// An executable shares the nodes of its graph, and has launch state of its own.
 std::shared_ptr<Graph> executable_of(const std::shared_ptr<Graph>& graph) {
   auto executable = std::make_shared<Graph>();
-  Node& whole = add_node(*executable, {}, [graph] { replay(*graph); });
+  Node& whole = add_node(*executable, {}, Replay(graph));
   whole.unfreed_allocation = std::ranges::any_of(graph->nodes, &Node::unfreed_allocation);
   whole.body = lend(graph);
   return executable;
@@ -194,7 +209,7 @@ void api::graph_add_node(Node* node, Graph graph, const Node* after, const EdgeD
   const bool loop = parameters->conditional_type == raw::ConditionalType::loop;
   sim::Node& added =
       add_node(*graph_at(graph), {after, after + count}, [body, loop, handle = parameters->handle] {
-        for (bool again = true; again && machine().conditions.at(handle); again = loop) replay(*body);
+        for (bool again = true; again && machine().conditions.at(handle); again = loop) Replay{body}();
       });
   added.conditional = true;
   added.body = lend(body);

@@ -10,33 +10,48 @@ namespace {
 /// A real queue is finite too: a stream that falls this far behind catches up.
 constexpr std::size_t longest_backlog = 2048;
 
-void execute(Task& task) {
-  const auto work = std::move(task.work);
+/// False if the work is stalled.
+bool execute(Task& task) {
+  auto work = std::move(task.work);
   task.done = true;
   try {
     if (work && task.device->fault == Result::success) work();
+  } catch (const Stalled&) {
+    task.work = std::move(work);
+    task.done = false;
+    return false;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "barecuda simulator: device fault: %s\n", error.what());
     task.device->fault = Result::illegal_address;
   }
   task.finished_ms =
       std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now().time_since_epoch()).count();
+  return true;
 }
 
-void run_quietly(const TaskRef& task) {
+bool run_quietly(const TaskRef& task) {
   std::vector<TaskRef> stack{task};
   while (!stack.empty()) {
     const TaskRef top = stack.back();
     if (!top || top->done) {
       stack.pop_back();
     } else if (top->after.empty()) {
-      execute(*top);
+      if (!execute(*top)) return false;
+    } else if (!top->after.back() || top->after.back()->done) {
+      top->after.pop_back();
     } else {
       if (machine().config.schedule_seed != 0) std::ranges::shuffle(top->after, machine().random);
-      stack.push_back(std::move(top->after.back()));
-      top->after.pop_back();
+      stack.push_back(top->after.back());
     }
   }
+  return true;
+}
+
+/// Runs a task. If it stalls, every other stream gets a turn, since one of them holds what it waits for.
+bool try_to_finish(const TaskRef& task) {
+  if (run_quietly(task)) return true;
+  for (Device& device : machine().devices) run_everything(device);
+  return run_quietly(task);
 }
 
 void maybe_run_a_random_stream() {
@@ -57,6 +72,7 @@ void append(Stream& stream, std::function<void()> work, const TaskRef& also_afte
 /// Unfinished work is reported as such once, and has finished when asked again.
 void poll(const TaskRef& task) {
   if (task && !task->done) require(std::exchange(task->asked, true), Result::not_ready);
+  require(try_to_finish(task), Result::not_ready);
   run(task);
 }
 
@@ -103,7 +119,11 @@ Node* enqueue(Stream& stream, std::function<void()> work) {
 }
 
 void run(const TaskRef& task) {
-  run_quietly(task);
+  while (!try_to_finish(task)) {
+    lock().unlock();  // Another thread has yet to enqueue its part.
+    std::this_thread::sleep_for(std::chrono::microseconds(100));
+    lock().lock();
+  }
   if (task) healthy(*task->device);
 }
 
@@ -187,7 +207,7 @@ void api::event_record(Event event, Stream stream) {
 
 void api::event_query(Event event) { poll(settled_event(event).task); }
 
-void api::event_synchronize(Event event) { run(settled_event(event).task); }
+void api::event_synchronize(Event event) { run(TaskRef(settled_event(event).task)); }
 
 void api::event_elapsed_time(float* milliseconds, Event start, Event end) {
   const TaskRef first = settled_event(start).task;
