@@ -1,0 +1,2 @@
+barecuda_test(embed GPU)
+add_dependencies(test_embed embed)
