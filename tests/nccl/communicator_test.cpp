@@ -117,14 +117,6 @@ TEST_CASE("a graph keeps its communicator, and is destroyed first") {
   if (!on_gpu()) CHECK_EQ(rig.simulator().calls("ncclCommDestroy"), 1);
 }
 
-TEST_CASE("a rank that never joins is a timeout") {
-  const Rig rig;
-  const Gpu gpu = open_for_nccl(rig);
-  CHECK_REFUSED(Communicator::join(gpu, CommunicatorId::create(gpu), 0, 2, 100ms), timeout,
-                "ncclCommInitRankConfig", "100 ms");
-  CHECK(DeviceTensor<float>::zeros(gpu, {1}).download(gpu) == Floats{0});
-}
-
 TEST_CASE("a rank that never makes its call is a timeout, after which the GPU works" * simulator_only()) {
   on_each_rank(2, 500ms, [](const Gpu& gpu, const Communicator& group) {
     if (group.rank() == 1) return;
@@ -172,6 +164,14 @@ TEST_CASE("misuse of a communicator is refused, and leaves it usable") {
   CHECK_REFUSED(group.exchange(gpu, x, 0, x, 0), invalid_argument, "overlap");
   CHECK_REFUSED(gpu.capture([&] { group.synchronize(gpu); }), capture, "after the replay");
   check_collectives(gpu, group);
+}
+
+TEST_CASE("a rank that never joins is a timeout") {
+  const Rig rig;
+  const Gpu gpu = open_for_nccl(rig);
+  CHECK_REFUSED(Communicator::join(gpu, CommunicatorId::create(gpu), 0, 2, 100ms), timeout,
+                "ncclCommInitRankConfig", "100 ms");
+  CHECK(DeviceTensor<float>::zeros(gpu, {1}).download(gpu) == Floats{0});
 }
 
 }  // namespace
