@@ -5,24 +5,20 @@
 #include <thread>
 
 #include "core/internals.hpp"
+#include "support/alone.hpp"
 #include "support/basic.hpp"
 
 using namespace barecuda;
 
 namespace {
 
-void check_alone(const std::string& name) {
-  const test::Outcome outcome = test::run_alone(name);
-  CHECK_MESSAGE(outcome.status == 0, outcome.output);
-  CHECK_FALSE(outcome.says("barecuda: "));
-}
-
 DeviceTensor<int> global_tensor;
 thread_local DeviceTensor<int> per_thread_tensor;
 
 }  // namespace
 
-TEST_CASE("alone: a fault" * doctest::skip()) {
+TEST_CASE("after a fault, later calls fail fast with the first error") {
+  if (test::ran_alone()) return;
   const test::Basic basic;
   const auto x = basic.upload<float>({1});
   CHECK_FALSE(basic.gpu.health().has_value());
@@ -32,16 +28,16 @@ TEST_CASE("alone: a fault" * doctest::skip()) {
   CHECK_REFUSED(basic.rig.open(), device_fault, "cuStreamSynchronize");
   CHECK_EQ(basic.gpu.health()->status_name(), "CUDA_ERROR_ILLEGAL_ADDRESS");
 }
-TEST_CASE("after a fault, later calls fail fast with the first error") { check_alone("alone: a fault"); }
 
-TEST_CASE("alone: a named fault" * doctest::skip()) {
+TEST_CASE("waiting after each launch names the kernel that faulted") {
+  if (test::ran_alone()) return;
   const test::Basic basic({}, {.tracing = {.wait_after_launch = true}});
   CHECK_REFUSED(basic.module.kernel<decltype(poke)>("poke").launch(basic.gpu, {}, nullptr), device_fault,
                 "in 'poke'");
 }
-TEST_CASE("waiting after each launch names the kernel that faulted") { check_alone("alone: a named fault"); }
 
-TEST_CASE("alone: a fork" * doctest::skip()) {
+TEST_CASE("a forked child is refused and exits cleanly, and the parent carries on") {
+  if (test::ran_alone()) return;
   std::optional<test::Basic> basic(std::in_place);
   global_tensor = basic->upload<int>({4});
   std::fflush(nullptr);
@@ -60,20 +56,18 @@ TEST_CASE("alone: a fork" * doctest::skip()) {
   CHECK_EQ(status, 0);
   CHECK_EQ(global_tensor.download(basic->gpu)[0], 4);
 }
-TEST_CASE("a forked child is refused and exits cleanly, and the parent carries on") {
-  check_alone("alone: a fork");
-}
 
-TEST_CASE("alone: tensors at exit" * doctest::skip()) {
+TEST_CASE("global and thread_local tensors are harmless at exit") {
+  if (test::ran_alone()) return;
   static const test::Basic basic;
   global_tensor = basic.upload<int>({1});
   per_thread_tensor = basic.upload<int>({2});
   std::thread([] { per_thread_tensor = basic.upload<int>({3}); }).join();
   CHECK_EQ(per_thread_tensor.download(basic.gpu)[0], 2);
 }
-TEST_CASE("global and thread_local tensors are harmless at exit") { check_alone("alone: tensors at exit"); }
 
 TEST_CASE("fifty opens and closes give everything back") {
+  if (test::ran_alone()) return;
   const test::Rig rig;
   test::define_basic(rig);
   // On a GPU this keeps the context, whose creation takes most of a second; the pool still goes each time.

@@ -8,6 +8,7 @@
 
 #include "base/file.hpp"
 #include "loader/driver.hpp"
+#include "support/alone.hpp"
 #include "support/basic.hpp"
 
 using namespace barecuda;
@@ -239,16 +240,12 @@ TEST_CASE_FIXTURE(RawDevice, "a forked child cannot use the driver") {
   CHECK_EQ(launch(), 0);
 }
 
-TEST_CASE_FIXTURE(RawDevice, "alone: a write through null" * doctest::skip()) {
+TEST_CASE_FIXTURE(RawDevice, "a fault shows at the next wait, and sticks") {
+  if (test::ran_alone()) return;
   const raw::Address valid = std::exchange(word, 0);
   CHECK_EQ(launch(), 0);
   CHECK_EQ(code(api.stream_synchronize(stream)), 700);
   CHECK_EQ(launch(), 700);
   CHECK_EQ(code(api.mem_free(valid)), 700);
   CHECK_EQ(code(api.stream_destroy(stream)), 700);
-}
-
-TEST_CASE("a fault shows at the next wait, and sticks") {
-  const test::Outcome outcome = test::run_alone("alone: a write through null");
-  CHECK_MESSAGE(outcome.status == 0, outcome.output);
 }

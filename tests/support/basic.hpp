@@ -45,7 +45,4 @@ inline std::filesystem::path basic_image(std::string_view name) {
   return source_dir() / "tests/support/kernels/images" / name;
 }
 
-/// Runs a skipped case of this program in a process of its own, for what would spoil this one.
-Outcome run_alone(const std::string& name);
-
 }  // namespace barecuda::test

@@ -56,7 +56,9 @@ Exit build_kernels(const KernelsArguments& arguments) {
         result.failures.empty() ? toolchain::check(project) : std::vector<toolchain::Finding>();
     print_findings(findings);
     // Images by another compiler were asked for, so here they are only a warning.
-    const auto excused = [&](const toolchain::Finding& finding) { return arguments.build.compilers.any_version && finding.check == "stale"; };
+    const auto excused = [&](const toolchain::Finding& finding) {
+      return arguments.build.compilers.any_version && finding.check == "stale";
+    };
     fine = fine && result.failures.empty() && std::ranges::all_of(findings, excused);
   }
   return fine ? Exit::fine : Exit::failed;

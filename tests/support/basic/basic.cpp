@@ -40,13 +40,4 @@ void define_basic(const Rig& rig) {
   rig.define<decltype(increment)>("increment", [](const Grid&, int* value) { ++*value; });
 }
 
-Outcome run_alone(const std::string& name) {
-  std::vector<std::string> command{std::filesystem::read_symlink("/proc/self/exe"), "--no-skip",
-                                   "--test-case=" + name};
-  if (on_gpu()) command.emplace_back("--gpu");
-  Outcome outcome = run(command);
-  if (outcome.status == 0 && !outcome.says(" 1 passed | 0 failed")) outcome.status = -1;
-  return outcome;
-}
-
 }  // namespace barecuda::test

@@ -1,0 +1,10 @@
+# Compares the raw declarations with NVIDIA's headers, wherever those exist. Nothing of NVIDIA's is linked.
+find_path(BARECUDA_CUDA_HEADERS cuda.h HINTS ENV CUDA_HOME PATHS /usr/local/cuda /opt/cuda PATH_SUFFIXES include)
+if(NOT BARECUDA_CUDA_HEADERS)
+  if(DEFINED ENV{CI})
+    message(FATAL_ERROR "CI must check the ABI, but cuda.h was not found; set CUDA_HOME")
+  endif()
+  return()
+endif()
+barecuda_test(abi)
+target_include_directories(test_abi SYSTEM PRIVATE ${BARECUDA_CUDA_HEADERS})

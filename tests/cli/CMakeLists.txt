@@ -1,0 +1,2 @@
+barecuda_test(cli GPU)
+add_dependencies(test_cli barecuda_cli)

@@ -1,0 +1,1 @@
+extern "C" [[gnu::visibility("default")]] int stand_in() { return 0; }
