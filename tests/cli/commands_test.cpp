@@ -65,3 +65,13 @@ TEST_CASE("the command links no NVIDIA library") {
   CHECK_FALSE(outcome.says("[libcu"));
   CHECK_FALSE(outcome.says("[libnv"));
 }
+
+TEST_CASE("the demo agrees with the CPU, and under driver-only maps no library but the driver's own") {
+  const test::Outcome vendor = on_this_machine({"demo", "--profile", "with-libraries"});
+  CHECK_MESSAGE(vendor.status == 0, vendor.output);
+  CHECK_EQ(vendor.says("SIMULATOR"), !test::on_gpu());
+
+  const test::Outcome alone = on_this_machine({"demo"});
+  CHECK_MESSAGE(alone.status == 0, alone.output);
+  for (const char* library : {"libcublas", "libcudnn", "libcudart", "libnvrtc"}) CHECK_FALSE(alone.says(library));
+}
