@@ -73,5 +73,6 @@ TEST_CASE("the demo agrees with the CPU, and under driver-only maps no library b
 
   const test::Outcome alone = on_this_machine({"demo"});
   CHECK_MESSAGE(alone.status == 0, alone.output);
-  for (const char* library : {"libcublas", "libcudnn", "libcudart", "libnvrtc"}) CHECK_FALSE(alone.says(library));
+  for (const char* library : {"libcublas", "libcudnn", "libcudart", "libnvrtc"})
+    CHECK_FALSE(alone.says(library));
 }

@@ -1,0 +1,44 @@
+// usage: decode [TOKEN...]
+// Continues a prompt to 128 tokens in one launch, and checks them against the CPU.
+
+#include <cstdio>
+#include <string>
+
+#include "decoder.hpp"
+
+int main(int argc, char** argv) try {
+  std::vector<int> prompt;
+  for (const std::string word : std::span(argv + 1, argv + argc)) {
+    if (word.empty() || word.size() > 9 || word.find_first_not_of("0123456789") != std::string::npos) {
+      throw std::invalid_argument("'" + word + "' is not a token; give whole numbers");
+    }
+    prompt.push_back(std::stoi(word));
+  }
+  if (prompt.empty()) prompt = {1, 2, 3};
+
+  const auto gpu =
+      bc::Runtime<DecodeKernels>::open(0, bc::Profile::driver_only(), bc::Options::from_environment());
+  const Model model(1);
+  Decoder decoder(gpu, model, longest);
+  decoder.set_prompt(prompt);
+
+  const bc::Counters before = gpu.counters();
+  const bc::Event start = bc::Event::record(gpu);
+  {
+    const bc::HotSection section("the decoding loop");
+    decoder.launch();
+  }
+  const bc::Event end = bc::Event::record(gpu);
+  const bc::Counters after = gpu.counters();
+
+  const std::vector<int> tokens = decoder.tokens();
+  for (const int token : tokens) std::printf("%d ", token);
+  const bool same = tokens == model.generate_on_cpu(prompt, longest);
+  std::printf("\n%s the CPU's tokens; %s replay and %s waits; %.1f us a token\n",
+              same ? "equal to" : "DIFFERENT from", std::to_string(after.replays - before.replays).c_str(),
+              std::to_string(after.waits - before.waits).c_str(), end.since(start).count() / (longest - 1));
+  return same ? 0 : 1;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "decode: %s\n", error.what());
+  return 1;
+}

@@ -1,0 +1,2 @@
+barecuda_test(examples GPU)
+target_link_libraries(test_examples PRIVATE decode_kernels pipeline_kernels)

@@ -1,0 +1,141 @@
+// Whole scenarios, with the Nth driver call or host allocation failing, for every N.
+
+#include <barecuda/barecuda.hpp>
+
+#include <atomic>
+
+#include "support/basic.hpp"
+
+using namespace barecuda;
+
+namespace {
+
+std::atomic<std::int64_t> allocations_left{-1};
+std::atomic<std::uint64_t> allocations_made{0};
+std::atomic<bool> logged{false};
+
+using Scenario = std::vector<float> (*)(const test::Rig&);
+
+std::vector<float> streams_and_graphs(const test::Rig& rig) {
+  const auto gpu = rig.open<TestKernels>();
+  const auto add = gpu.load(TestKernels::basic).kernel<decltype(axpy)>("axpy");
+  const Stream side = Stream::create(gpu, Priority::high);
+  const auto x = DeviceTensor<float>::upload(gpu, std::array{1.F, 2.F});
+  const auto y = DeviceTensor<float>::zeros(side, {2});
+  auto pinned = PinnedBuffer<float>::uninitialized(gpu, 2);
+  add.launch(side, {.block = 2}, y, x, 1, 2);
+  const auto body = [&] {
+    const auto scratch = DeviceTensor<float>::zeros(side, {2});
+    add.launch(side, {.block = 2}, scratch, x, 2, 2);
+    add.launch(gpu, {.block = 2}, y, scratch, 1, 2);
+    y.copy_to(gpu, pinned);
+  };
+  const Graph graph = gpu.capture(body);
+  graph.launch(side);
+  graph.update(gpu, body);
+  graph.launch(gpu);
+  Event::record(gpu).synchronize();
+  x.copy_from(side, pinned);
+  gpu.trim();
+  return x.download(gpu);
+}
+
+std::vector<float> planned_math(const test::Rig& rig, const Profile& profile) {
+  const Gpu gpu = rig.open(profile);
+  const auto x = DeviceTensor<float>::upload(gpu, std::array{1.F, 2.F});
+  const auto five = DeviceTensor<float>::upload(gpu, std::array{5.F});
+  const auto one = DeviceTensor<float>::upload(gpu, std::array{1.F});
+  const auto y = DeviceTensor<float>::zeros(gpu, {2});
+  gpu.capture([&] {
+       ConvPlanner(gpu).plan({.c = 1, .w = 2, .k = 1}).run(gpu, x, five, y);
+       sgemm(gpu, {.m = 2, .n = 1, .k = 1}, y, one, x);
+     })
+      .launch(gpu);
+  return x.download(gpu);
+}
+
+std::vector<float> vendor_math(const test::Rig& rig) { return planned_math(rig, Profile::with_libraries()); }
+std::vector<float> builtin_math(const test::Rig& rig) { return planned_math(rig, Profile::driver_only()); }
+
+/// `arm(n)` sets the failure up, and `disarm()` says whether it has happened.
+template <class Arm, class Disarm>
+void sweep(Scenario scenario, bool pools, Arm arm, Disarm disarm) {
+  const std::vector expected{5.F, 10.F};
+  const LogHook previous = set_log_hook([](std::string_view) noexcept { logged = true; });
+  std::uint64_t n = 0;
+  for (bool happened = true; happened; ++n) {
+    CAPTURE(n);
+    const test::Rig rig({.devices = {{.memory_pools = pools}}});
+    test::define_basic(rig);
+    logged = false;
+    std::vector<float> result;
+    bool threw = true;
+    arm(rig, n);
+    try {
+      result = scenario(rig);
+      threw = false;
+    } catch (const Error&) {           // NOLINT(bugprone-empty-catch): one of the two allowed outcomes
+    } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the other
+    }
+    happened = disarm(rig);
+    REQUIRE((threw ? happened : result == expected));
+
+    release_library_handles();
+    const testing::Census left = rig.simulator().census();
+    REQUIRE_EQ(left.capturing_streams, 0);
+    // What the driver refuses to take back stays out, and the log says so.
+    if (!logged) REQUIRE(left == testing::Census());
+    if (n % 8 == 0) REQUIRE(scenario(rig) == expected);
+  }
+  set_log_hook(previous);
+  CHECK_GT(n, 50);
+}
+
+void sweep_driver_calls(Scenario scenario, bool pools = true) {
+  sweep(
+      scenario, pools, [](const test::Rig& rig, std::uint64_t n) { rig.simulator().fail("", 999, n); },
+      [](const test::Rig& rig) { return !rig.simulator().cancel_failures(); });
+}
+
+void sweep_allocations(Scenario scenario) {
+  sweep(
+      scenario, true,
+      [](const test::Rig&, std::uint64_t n) { allocations_left = static_cast<std::int64_t>(n); },
+      [](const test::Rig&) { return allocations_left.exchange(-1) < 0; });
+}
+
+}  // namespace
+
+// NOLINTBEGIN(bugprone-reserved-identifier): the linker's names for a wrapped operator new
+extern "C" void* __real__Znwm(std::size_t bytes);
+extern "C" void* __wrap__Znwm(std::size_t bytes) {
+  ++allocations_made;
+  if (allocations_left >= 0 && allocations_left-- == 0) throw std::bad_alloc();
+  return __real__Znwm(bytes);
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
+TEST_CASE("any driver call may fail under streams and graphs") {
+  sweep_driver_calls(streams_and_graphs);
+  sweep_driver_calls(streams_and_graphs, false);
+}
+TEST_CASE("any host allocation may fail under streams and graphs") { sweep_allocations(streams_and_graphs); }
+TEST_CASE("any driver or library call may fail under vendor math") { sweep_driver_calls(vendor_math); }
+TEST_CASE("any host allocation may fail under vendor math") { sweep_allocations(vendor_math); }
+TEST_CASE("any driver call may fail under built-in math") { sweep_driver_calls(builtin_math); }
+
+TEST_CASE("launches, fills and replays allocate nothing on the heap, even across streams") {
+  const test::Basic basic;
+  const Stream other = Stream::create(basic.gpu);
+  const auto add = basic.module.kernel<decltype(axpy)>("axpy");
+  const auto x = basic.upload<float>({1});
+  const Graph graph = basic.gpu.capture([&] { x.fill(basic.gpu, 1); });
+  const std::uint64_t before = allocations_made;
+  for (int i = 0; i < 100; ++i) {
+    x.fill(basic.gpu, 2);
+    graph.launch(other);
+    add.launch(basic.gpu, {}, x, x, 1, 1);
+  }
+  CHECK_EQ(allocations_made, before);
+  CHECK_EQ(x.download(other)[0], 2);
+}
