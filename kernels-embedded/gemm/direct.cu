@@ -1,0 +1,33 @@
+// The kernels that stage no tiles. They depend on the stored type alone, and always multiply in FP32.
+#include "direct.cuh"
+
+using namespace barecuda::gemm;
+
+#define BARECUDA_KERNEL(name, threads, ...) \
+  BARECUDA_ENTRY(name, threads)(const __grid_constant__ Problem p) { __VA_ARGS__(p); }
+
+#if __CUDA_ARCH__ < 900
+#define BARECUDA_REDUCE_KERNEL(type) BARECUDA_KERNEL(type##_reduce, kElementwiseThreads, reduce<Scalar::type>)
+#else
+#define BARECUDA_REDUCE_KERNEL(type)
+#endif
+
+#define BARECUDA_DIRECT_KERNELS(type)                                           \
+  BARECUDA_KERNEL(type##_gemv_1, kGemvThreads, gemv<Scalar::type, 1>)           \
+  BARECUDA_KERNEL(type##_gemv_4, kGemvThreads, gemv<Scalar::type, 4>)           \
+  BARECUDA_KERNEL(type##_depthwise, kDepthwiseThreads, depthwise<Scalar::type>) \
+  BARECUDA_REDUCE_KERNEL(type)
+
+BARECUDA_DIRECT_KERNELS(f32)
+BARECUDA_DIRECT_KERNELS(f16)
+#if __CUDA_ARCH__ >= 800
+BARECUDA_DIRECT_KERNELS(bf16)
+#endif
+
+BARECUDA_ENTRY(repack_4, kElementwiseThreads)(const __grid_constant__ Repacks jobs) {
+  repack<Scalar::f32>(blockIdx.y == 0 ? jobs.first : jobs.second);
+}
+
+BARECUDA_ENTRY(repack_2, kElementwiseThreads)(const __grid_constant__ Repacks jobs) {
+  repack<Scalar::f16>(blockIdx.y == 0 ? jobs.first : jobs.second);
+}

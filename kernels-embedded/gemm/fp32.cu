@@ -1,0 +1,14 @@
+// Products in plain FP32.
+#include "tiled.cuh"
+
+using namespace barecuda::gemm;
+
+BARECUDA_TILED_KERNEL(fp32, 16, 64)
+BARECUDA_TILED_KERNEL(fp32, 32, 32)
+BARECUDA_TILED_KERNEL(fp32, 64, 32)
+BARECUDA_TILED_KERNEL(fp32, 64, 64)
+BARECUDA_TILED_KERNEL(fp32, 128, 32)
+BARECUDA_TILED_KERNEL(fp32, 128, 64)
+#if __CUDA_ARCH__ >= 800
+BARECUDA_TILED_KERNEL(fp32, 128, 128)
+#endif

@@ -1,0 +1,90 @@
+// The Hopper kernel: one thread feeds a ring of stages through the copy engine, and warpgroups multiply.
+#pragma once
+
+#include "hopper_core.cuh"
+
+namespace barecuda::gemm {
+
+template <Mode kMode, int kColumns>
+BARECUDA_DEVICE void multiply_tiles(const Problem& p, const Pipeline& pipe, const TensorMap& d_map,
+                                    Ring<kMode, kColumns> ring, int warp, char* shared) {
+  constexpr Scalar kType = scalar_of(kMode);
+  const int threads = pipe.tile_rows / kWarpgroupRows * kWarpgroupThreads;
+  TileWalk<kColumns> tiles(p, pipe);
+  HopperCore<kMode, kColumns> core(warp);
+  Assignment work = tiles.work();
+  prefetch_addends<kType, kColumns>(p, work, pipe.tile_rows, threads);
+  wait_for_earlier_kernels();
+  let_next_kernel_start();
+
+#pragma unroll 1
+  for (;;) {
+    if (pipe.slabs == 0) {
+      core.clear();
+    } else {
+      core.start_from_addends(p, work);
+    }
+    tiles.advance();
+    if (tiles.more()) prefetch_addends<kType, kColumns>(p, tiles.work(), pipe.tile_rows, threads);
+    core.multiply(ring, pipe, work.blocks);
+    // A block with one tile may reuse the stages for its output, once no warp reads them.
+    if (pipe.slab_offset == 0) sync_threads(threads);
+    if (pipe.slabs == 0) {
+      const SumTile<kColumns> sums(shared);
+      core.store(sums);
+      sums.template finish<kType>(p, work, pipe.tile_rows, threads);
+      break;
+    }
+    core.store(p, pipe, d_map, work, shared);
+    if (!tiles.more()) break;
+    work = tiles.work();
+  }
+  wait_for_stores<0>();
+}
+
+template <Mode kMode, int kColumns>
+BARECUDA_DEVICE void hopper_product(const Problem& p, const Pipeline& pipe, const TensorMap& a_map,
+                                    const TensorMap& b_map, const TensorMap& d_map) {
+  // Two sets of sums and A's two parts outgrow an equal share of the registers.
+  constexpr bool kMoveRegisters = kMode == Mode::tf32x3 && kColumns == 128;
+  extern __shared__ __align__(1024) char shared[];
+  const int warp = __shfl_sync(~0U, threadIdx.x / kWarpSize, 0);
+  const int loading_warp = pipe.tile_rows / kSlabRows;
+  const bool shares_loads = pipe.cluster_rows * pipe.cluster_columns > 1;
+
+  Ring<kMode, kColumns> ring(shared, p, pipe);
+  if (warp == 0) ring.create_barriers(loading_warp);
+  if (warp == loading_warp && elect_one_lane()) {
+    prefetch_map(a_map);
+    prefetch_map(b_map);
+    if (pipe.slabs != 0) prefetch_map(d_map);
+  }
+  __syncthreads();
+  if (shares_loads) meet_cluster();
+
+  if (warp >= loading_warp) {
+    if constexpr (kMoveRegisters) asm volatile("setmaxnreg.dec.sync.aligned.u32 56;");
+    if (warp == loading_warp) {
+      if (elect_one_lane()) load_tiles(p, pipe, a_map, b_map, ring);
+    } else if constexpr (kMode == Mode::tf32x3) {
+      split_tiles(p, pipe, ring, threadIdx.x - (loading_warp + 1) * kWarpSize);
+    }
+  } else {
+    if constexpr (kMoveRegisters) asm volatile("setmaxnreg.inc.sync.aligned.u32 224;");
+    multiply_tiles(p, pipe, d_map, ring, warp, shared);
+    if (shares_loads) meet_cluster();
+  }
+}
+
+}  // namespace barecuda::gemm
+
+// clang-format off
+#define BARECUDA_HOPPER_KERNEL(mode, columns)                                               \
+  BARECUDA_ENTRY(mode##_hopper_##columns,                                                   \
+                 hopper_threads(Mode::mode, hopper_max_warpgroups(Mode::mode, columns)), 1)( \
+      const __grid_constant__ TensorMap a, const __grid_constant__ TensorMap b,             \
+      const __grid_constant__ TensorMap d, const __grid_constant__ Problem p,               \
+      const __grid_constant__ Pipeline pipe) {                                              \
+    hopper_product<Mode::mode, columns>(p, pipe, a, b, d);                                  \
+  }
+// clang-format on

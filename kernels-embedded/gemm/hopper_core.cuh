@@ -1,0 +1,208 @@
+// What a warpgroup of a Hopper kernel does with its 64 rows: the `wgmma` main loops and the fast epilogue.
+#pragma once
+
+#include "hopper_ring.cuh"
+#include "wgmma.cuh"
+
+namespace barecuda::gemm {
+
+/// Sum 4 j + i of a lane lies in row lane / 4 + 8 (i / 2) and column 8 j + 2 (lane % 4) + i % 2 of its warp.
+template <Mode kMode, int kColumns>
+class HopperCore {
+ public:
+  static constexpr Scalar kType = scalar_of(kMode);
+
+  BARECUDA_DEVICE explicit HopperCore(int warp) : warp_(warp) {}
+
+  BARECUDA_DEVICE void clear() {
+#pragma unroll
+    for (float& sum : sums_) sum = 0;
+  }
+
+  /// Starts the sums from the bias and C. They arrive with the first operands, and cost no registers.
+  BARECUDA_DEVICE void start_from_addends(const Problem& p, const Assignment& work) {
+    const Epilogue& e = p.epilogue;
+    const int column = work.column + lane() % 4 * 2;
+    const int columns = p.n - column;
+    if (e.c != nullptr) {
+#pragma unroll
+      for (int half = 0; half < 2; ++half) {
+        const int row = work.row + kSlabRows * warp_ + lane() / 4 + 8 * half;
+        const char* c =
+            element_at<kType>(e.c, e.at.batch.offset(work.batch) + row * e.at.row_stride + column);
+#pragma unroll
+        for (int j = 0; j < kColumns / 8; ++j) {
+          const float2 pair = load_pair(c, 8 * j, row < p.m ? columns : 0);
+          sums_[4 * j + 2 * half] = e.beta * pair.x;
+          sums_[4 * j + 2 * half + 1] = e.beta * pair.y;
+        }
+      }
+    } else {
+      clear();
+    }
+    if (e.bias != nullptr) {
+      const char* bias = element_at<kType>(e.bias, work.batch.inner * e.bias_group_stride + column);
+#pragma unroll
+      for (int j = 0; j < kColumns / 8; ++j) {
+        if (kType == Scalar::f32 && j % 8 == 0) __syncwarp();  // All the loads at once would spill.
+        const float2 pair = load_pair(bias, 8 * j, columns);
+#pragma unroll
+        for (int i = 0; i < 4; ++i) sums_[4 * j + i] += i % 2 == 0 ? pair.x : pair.y;
+      }
+    }
+  }
+
+  BARECUDA_DEVICE void multiply(Ring<kMode, kColumns>& ring, const Pipeline& pipe, int blocks) {
+    if constexpr (kMode == Mode::tf32x3) {
+      multiply_split(ring, blocks);
+    } else {
+      multiply_whole(ring, pipe, blocks);
+    }
+  }
+
+  BARECUDA_DEVICE void store(const SumTile<kColumns>& tile) const {
+#pragma unroll
+    for (int i = 0; i < kColumns / 2; i += 2) {
+      tile.put(kSlabRows * warp_ + lane() / 4 + i % 4 * 4, i / 4 * 8 + lane() % 4 * 2,
+               float2{sums_[i], sums_[i + 1]});
+    }
+  }
+
+  /// Each warp passes its rows to the copy engine through slabs of its own, and moves on at once.
+  BARECUDA_DEVICE void store(const Problem& p, const Pipeline& pipe, const TensorMap& d_map,
+                             const Assignment& work, char* shared) {
+    const int row = work.row + kSlabRows * warp_;
+    if (row >= p.m) return;
+    if (p.epilogue.activation == Function::relu) {
+#pragma unroll
+      for (float& sum : sums_) sum = at_least(sum, 0);
+    }
+#pragma unroll
+    for (int column = 0; column < kColumns; column += kSlabColumns) {
+      char* slab = shared + pipe.slab_offset + (warp_ * pipe.slabs + slab_) * (kSlabRows * kSlabRowBytes);
+      slab_ = (slab_ + 1) & (pipe.slabs - 1);
+      if (pipe.slabs == 1) wait_for_stores<0>();
+      if (pipe.slabs == 2) wait_for_stores<1>();
+      wait_for_stores<3>();
+      __syncwarp();
+      fill_slab(slab, column);
+      publish_shared_stores();
+      __syncwarp();
+      if (lane() == 0) {
+        store_box(d_map, {work.column + column, row, work.batch.inner, work.batch.outer},
+                  shared_address(slab));
+      }
+    }
+  }
+
+ private:
+  static constexpr int kSlabRowBytes = slab_row_bytes(kMode, kColumns);
+  static constexpr int kSlabColumns = kSlabRowBytes / bytes_of(kType);
+
+  BARECUDA_DEVICE static int lane() { return threadIdx.x % kWarpSize; }
+
+  BARECUDA_DEVICE static float2 load_pair(const char* row, int column, int columns) {
+    if constexpr (kType == Scalar::f32) {
+      return column < columns ? load_global<float2>(element_at<kType>(row, column)) : float2{};
+    } else {
+      return unpack_pair<kType>(column < columns ? load_global<uint32_t>(element_at<kType>(row, column)) : 0);
+    }
+  }
+
+  BARECUDA_DEVICE void fill_slab(char* slab, int first_column) const {
+    const float* sums = sums_ + first_column / 2;
+    if constexpr (kType == Scalar::f32) {
+#pragma unroll
+      for (int i = 0; i < kSlabColumns / 2; i += 2) {
+        char* to = slab + swizzled(lane() / 4, i / 4 * 2 + lane() % 4 / 2) + i % 4 * 4 * kSlabRowBytes;
+        reinterpret_cast<float2*>(to)[lane() % 2] = {sums[i], sums[i + 1]};
+      }
+    } else {
+      const int row = lane() % 16;
+      const int swizzle = kSlabRowBytes == 128 ? row % 8 : row % 8 / 2;
+#pragma unroll
+      for (int i = 0; i < kSlabColumns / 2; i += 8) {
+        const int chunk = (i / 4 + lane() / 16) ^ swizzle;
+        const auto pair = [&](int at) { return pack_pair<kType>(sums[i + at], sums[i + at + 1]); };
+        asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(
+                         shared_address(slab) + row * kSlabRowBytes + chunk * kVectorBytes),
+                     "r"(pair(0)), "r"(pair(2)), "r"(pair(4)), "r"(pair(6))
+                     : "memory");
+      }
+    }
+  }
+
+  /// A block's products run on while the next block's are issued, so each stage is released one late.
+  BARECUDA_DEVICE void multiply_whole(Ring<kMode, kColumns>& ring, const Pipeline& pipe, int blocks) {
+    const bool halves = pipe.slice_bytes != kBlockBytes;
+    const int a_half = (halves ? pipe.tile_rows : 1) * kBlockBytes / 2 / 16;
+    const int b_half = (halves ? kColumns : 1) * kBlockBytes / 2 / 16;
+    const int a_rows = warp_ / 4 * kWarpgroupRows * pipe.slice_bytes;
+    Barrier previous{};
+    __builtin_assume(blocks > 0);
+    pin(sums_);
+#pragma unroll 1
+    for (; blocks > 0; --blocks, ring.advance()) {
+      const std::uint64_t a = tile_descriptor(shared_address(ring.a()) + a_rows, pipe.slice_bytes);
+      const std::uint64_t b = tile_descriptor(shared_address(ring.b()), pipe.slice_bytes);
+      ring.loaded().wait(ring.parity());
+      begin_products();
+#pragma unroll
+      for (int step = 0; step < 4; ++step) {
+        wgmma<kType>(sums_, moved(a, step / 2 * a_half + step % 2 * 2),
+                     moved(b, step / 2 * b_half + step % 2 * 2));
+      }
+      commit_products();
+      wait_for_products<1>();
+      ring.release(previous, previous.address != 0);
+      previous = ring.freed();
+    }
+    wait_for_products<0>();
+    pin(sums_);
+    ring.release(previous);
+  }
+
+  /// Tensor cores truncate each time they add. So each block is summed by itself, small products first, and
+  /// joins the total by an ordinary rounded addition, while another warpgroup has the tensor cores.
+  BARECUDA_DEVICE void multiply_split(Ring<kMode, kColumns>& ring, int blocks) {
+    float block_sums[kColumns / 2];
+#pragma unroll 1
+    for (int block = 0; block < blocks; ++block, ring.advance()) {
+      uint32_t high[4][4];
+      uint32_t low[4][4];
+      ring.loaded().wait(ring.parity());
+#pragma unroll
+      for (int step = 0; step < 4; ++step) {
+        load_matrices(high[step], shared_address(ring.a()) +
+                                      swizzled(kSlabRows * warp_ + lane() % 16, 2 * step + lane() / 16));
+      }
+#pragma unroll
+      for (int i = 0; i < 16; ++i) low[i / 4][i % 4] = tf32_remainder(high[i / 4][i % 4]);
+      const std::uint64_t b_high = tile_descriptor(shared_address(ring.b()), kBlockBytes);
+      const std::uint64_t b_low = tile_descriptor(shared_address(ring.b_remainders()), kBlockBytes);
+      ring.split().wait(ring.parity());
+#pragma unroll
+      for (int i = 0; i < 16; ++i) asm volatile("" : "+r"(low[i / 4][i % 4])::"memory");
+      begin_products();
+      wgmma<false>(block_sums, low[0], b_high);
+#pragma unroll
+      for (int step = 1; step < 4; ++step) wgmma<true>(block_sums, low[step], moved(b_high, 2 * step));
+#pragma unroll
+      for (int step = 0; step < 4; ++step) wgmma<true>(block_sums, high[step], moved(b_low, 2 * step));
+#pragma unroll
+      for (int step = 0; step < 4; ++step) wgmma<true>(block_sums, high[step], moved(b_high, 2 * step));
+      commit_products();
+      wait_for_products<0>();
+      pin(block_sums);
+      ring.release(ring.freed());
+#pragma unroll
+      for (int i = 0; i < kColumns / 2; ++i) sums_[i] += block_sums[i];
+    }
+  }
+
+  int warp_;
+  int slab_ = 0;
+  float sums_[kColumns / 2];
+};
+
+}  // namespace barecuda::gemm

@@ -1,0 +1,237 @@
+// The ring of stages between a Hopper kernel's warps, and the warps that fill it.
+#pragma once
+
+#include "epilogue.cuh"
+#include "tma.cuh"
+
+namespace barecuda::gemm {
+
+/// One warp's position in the ring. A stage holds a tile of A, one of B and, for tf32x3, B's remainders.
+template <Mode kMode, int kColumns>
+class Ring {
+ public:
+  static constexpr int kSplittingWarps = 3;
+
+  BARECUDA_DEVICE Ring(char* shared, const Problem& p, const Pipeline& pipe)
+      : shared_(shared),
+        barriers_(shared_address(shared) + pipe.barrier_offset),
+        a_bytes_(pipe.tile_rows * kBlockBytes),
+        stage_bytes_(hopper_stage_bytes(kMode, pipe.tile_rows, kColumns)),
+        stages_(p.schedule.stages),
+        peers_(pipe.cluster_rows * pipe.cluster_columns) {}
+
+  /// Called by one warp. A stage is free once every warp that multiplies, in every peer, has released it.
+  BARECUDA_DEVICE void create_barriers(int multiplying_warps) {
+    stage_ = threadIdx.x % kWarpSize;
+    if (stage_ < stages_) {
+      loaded().create(1);
+      split().create(kSplittingWarps * kWarpSize);
+      freed().create(multiplying_warps * peers_);
+    }
+    stage_ = 0;
+    publish_barriers();
+  }
+
+  BARECUDA_DEVICE Barrier loaded() const { return {barriers_ + 8 * stage_}; }
+  BARECUDA_DEVICE Barrier split() const { return {loaded().address + 8 * kMaxHopperStages}; }
+  BARECUDA_DEVICE Barrier freed() const { return {loaded().address + 16 * kMaxHopperStages}; }
+  BARECUDA_DEVICE int parity() const { return parity_; }
+  BARECUDA_DEVICE char* a() const { return shared_ + stage_ * stage_bytes_; }
+  BARECUDA_DEVICE char* b() const { return a() + a_bytes_; }
+  BARECUDA_DEVICE char* b_remainders() const { return b() + kColumns * kBlockBytes; }
+
+  BARECUDA_DEVICE void release(Barrier freed, bool really = true) const {
+    const int lane = threadIdx.x % kWarpSize;
+    freed.arrive_if(really && peers_ == 1 && lane == 0);
+    freed.arrive_in_block_if(really && peers_ != 1 && lane < peers_, lane & (peers_ - 1));
+  }
+
+  BARECUDA_DEVICE void advance() {
+    if (++stage_ == stages_) {
+      stage_ = 0;
+      parity_ ^= 1;
+    }
+  }
+
+ private:
+  char* shared_;
+  uint32_t barriers_;
+  int a_bytes_;
+  int stage_bytes_;
+  int stages_;
+  int peers_;
+  int stage_ = 0;
+  int parity_ = 0;
+};
+
+/// The tiles of one block. Its cluster either splits their k, or covers neighbouring tiles and shares loads.
+template <int kColumns>
+class TileWalk {
+ public:
+  BARECUDA_DEVICE TileWalk(const Problem& p, const Pipeline& pipe) : p_(p), pipe_(pipe) {
+    const Division block = p.schedule.splits.divide(blockIdx.x);
+    const int row_bits = pipe.cluster_rows - 1;
+    const int column_bits = pipe.cluster_columns - 1;
+    split_ = block.remainder;
+    row_rank_ = block.quotient & row_bits;
+    column_rank_ = block.quotient >> row_bits & column_bits;
+    index_ = block.quotient >> (row_bits + column_bits);
+  }
+
+  BARECUDA_DEVICE bool more() const { return index_ < p_.schedule.tiles; }
+  BARECUDA_DEVICE void advance() { index_ += pipe_.workers; }
+  BARECUDA_DEVICE int row_rank() const { return row_rank_; }
+  BARECUDA_DEVICE int column_rank() const { return column_rank_; }
+
+  BARECUDA_DEVICE Assignment work() const {
+    Tile tile = p_.schedule.tile(index_);
+    tile.row = tile.row * pipe_.cluster_rows + row_rank_;
+    tile.column = tile.column * pipe_.cluster_columns + column_rank_;
+    return assign(p_.schedule, tile, pipe_.tile_rows, kColumns, split_);
+  }
+
+ private:
+  const Problem& p_;
+  const Pipeline& pipe_;
+  int index_;
+  int split_;
+  int row_rank_;
+  int column_rank_;
+};
+
+/// Steps through the coordinates of one tile's copies, a slice of k at a time.
+///
+/// A matrix is mapped as (k, row, inner batch, outer batch), an image as (channel, x, y, image), and its
+/// filters as (channel, filter, tap, group). Whatever lies outside a map arrives as zeros.
+template <Scalar kType>
+class SliceCursor {
+ public:
+  BARECUDA_DEVICE SliceCursor(const Problem& p, const Pipeline& pipe, const Assignment& work, int row,
+                              int column)
+      : w_(p.window), step_(pipe.slice_bytes / bytes_of(kType)) {
+    if (!w_.enabled) {
+      const int k = work.first_block * (kBlockBytes / bytes_of(kType));
+      const auto along = [](int64_t stride, int index) { return stride == 0 ? 0 : index; };
+      a = {k, row, along(p.a.batch.inner, work.batch.inner), along(p.a.batch.outer, work.batch.outer)};
+      b = {k, column, along(p.b.batch.inner, work.batch.inner), along(p.b.batch.outer, work.batch.outer)};
+      return;
+    }
+    const Division slice =
+        pipe.tap_slices.divide(work.first_block * (pipe.slice_bytes == kBlockBytes ? 1 : 2));
+    const Division line = w_.filter_width.divide(slice.quotient);
+    const Pixel origin = w_.origin(row);
+    const int channel = slice.remainder * step_;
+    a = {work.batch.inner * w_.channels.value + channel, origin.x, origin.y, origin.image};
+    b = {channel, column, slice.quotient, work.batch.inner};
+    tap = {line.remainder * w_.x.dilation, line.quotient * w_.y.dilation};
+  }
+
+  BARECUDA_DEVICE void advance() {
+    a.x += step_;
+    b.x += step_;
+    if (!w_.enabled || b.x < w_.channels.value) return;
+    a.x -= b.x;
+    b.x = 0;
+    tap.x += w_.x.dilation;
+    if (tap.x == w_.filter_width.value * w_.x.dilation) tap = {0, tap.y + w_.y.dilation};
+    // An odd number of slices leaves half a block past the last tap, where the image must read as zero too.
+    if (++b.z == w_.taps.value) {
+      a.x = -step_;
+      tap = {};
+    }
+  }
+
+  int4 a;
+  int4 b;
+  int2 tap{};
+
+ private:
+  const Window& w_;
+  int step_;
+};
+
+/// The loading thread's whole life.
+template <Mode kMode, int kColumns>
+BARECUDA_DEVICE void load_tiles(const Problem& p, const Pipeline& pipe, const TensorMap& a_map,
+                                const TensorMap& b_map, Ring<kMode, kColumns> ring) {
+  using Cursor = SliceCursor<scalar_of(kMode)>;
+  TileWalk<kColumns> tiles(p, pipe);
+  const int a_part = tiles.column_rank() * pipe.a_box_rows;
+  const int b_part = tiles.row_rank() * (kColumns / 2);
+  const std::uint16_t a_blocks =
+      pipe.cluster_columns == 1 ? 0 : (1 | 1 << pipe.cluster_rows) << tiles.row_rank();
+  const std::uint16_t b_blocks = pipe.cluster_rows == 1 ? 0 : 3 << 2 * tiles.column_rank();
+  const auto cursor_for = [&](const Assignment& work) {
+    return Cursor(p, pipe, work, work.row + a_part, work.column + b_part);
+  };
+
+  // While the kernel before this one finishes, the first blocks can travel from memory to L2.
+  int prefetches = pipe.prefetch_blocks;
+#pragma unroll 1
+  for (; tiles.more(); tiles.advance()) {
+    const Assignment work = tiles.work();
+    Cursor at = cursor_for(work);
+#pragma unroll 1
+    for (Cursor ahead = at; prefetches > 0; --prefetches, ahead.advance()) {
+      if (work.row == 0) prefetch_box(b_map, ahead.b);
+      if (!p.window.enabled && work.column == 0) prefetch_box(a_map, ahead.a);
+    }
+    wait_for_earlier_kernels();
+#pragma unroll 1
+    for (int block = 0; block < work.blocks; ++block, ring.advance()) {
+      ring.freed().wait(ring.parity() ^ 1);
+      ring.loaded().arrive_expecting(pipe.stage_bytes);
+#pragma unroll 1
+      for (int byte = 0; byte < kBlockBytes; byte += pipe.slice_bytes, at.advance()) {
+        const uint32_t a_to = shared_address(ring.a()) + byte * pipe.tile_rows + a_part * pipe.slice_bytes;
+        const uint32_t b_to = shared_address(ring.b()) + byte * kColumns + b_part * pipe.slice_bytes;
+        if (p.window.enabled) {
+          load_pixels({a_to, ring.loaded(), a_blocks}, a_map, at.a, at.tap);
+        } else {
+          load_box({a_to, ring.loaded(), a_blocks}, a_map, at.a);
+        }
+        load_box({b_to, ring.loaded(), b_blocks}, b_map, at.b);
+      }
+    }
+  }
+}
+
+/// The life of tf32x3's splitting warps: B must be in shared memory, so its remainders are made there.
+template <int kColumns>
+BARECUDA_DEVICE void split_tiles(const Problem& p, const Pipeline& pipe, Ring<Mode::tf32x3, kColumns> ring,
+                                 int thread) {
+  constexpr int kThreads = ring.kSplittingWarps * kWarpSize;
+  constexpr int kVectors = kColumns * kBlockBytes / kVectorBytes;
+  constexpr int kRounds = (kVectors + kThreads - 1) / kThreads;
+  constexpr int kGroup = 6;
+#pragma unroll 1
+  for (TileWalk<kColumns> tiles(p, pipe); tiles.more(); tiles.advance()) {
+#pragma unroll 1
+    for (int block = tiles.work().blocks; block > 0; --block, ring.advance()) {
+      const uint4* from = reinterpret_cast<const uint4*>(ring.b()) + thread;
+      uint4* to = reinterpret_cast<uint4*>(ring.b_remainders()) + thread;
+      const auto exists = [&](int i) {
+        return i < kRounds - 1 || (i < kRounds && i * kThreads + thread < kVectors);
+      };
+      ring.loaded().wait(ring.parity());
+#pragma unroll
+      for (int first = 0; first < kRounds; first += kGroup) {
+        uint4 v[kGroup];
+#pragma unroll
+        for (int i = 0; i < kGroup; ++i) {
+          if (exists(first + i)) v[i] = from[(first + i) * kThreads];
+        }
+#pragma unroll
+        for (int i = 0; i < kGroup; ++i) {
+          if (!exists(first + i)) continue;
+          to[(first + i) * kThreads] = {tf32_remainder(v[i].x), tf32_remainder(v[i].y),
+                                        tf32_remainder(v[i].z), tf32_remainder(v[i].w)};
+        }
+      }
+      publish_shared_stores();
+      ring.split().arrive_if(true);
+    }
+  }
+}
+
+}  // namespace barecuda::gemm

@@ -1,0 +1,20 @@
+// Tensor-core products of FP32 operands rounded to TF32.
+#include "tiled.cuh"
+
+using namespace barecuda::gemm;
+
+BARECUDA_TILED_KERNEL(tf32, 16, 64)
+BARECUDA_TILED_KERNEL(tf32, 64, 64)
+
+#if __CUDA_ARCH__ == 900
+#include "hopper.cuh"
+
+BARECUDA_HOPPER_KERNEL(tf32, 32)
+BARECUDA_HOPPER_KERNEL(tf32, 64)
+BARECUDA_HOPPER_KERNEL(tf32, 96)
+BARECUDA_HOPPER_KERNEL(tf32, 128)
+BARECUDA_HOPPER_KERNEL(tf32, 192)
+BARECUDA_HOPPER_KERNEL(tf32, 256)
+#else
+BARECUDA_TILED_KERNEL(tf32, 128, 128)
+#endif

@@ -1,0 +1,65 @@
+// The threads and shared memory that each kernel needs, for the kernels and for the host that launches them.
+#pragma once
+
+#include "problem.hpp"
+
+namespace barecuda::gemm {
+
+inline constexpr int kSumPadding = 4;
+
+BARECUDA_ANYWHERE constexpr int sum_tile_bytes(int rows, int columns) {
+  return rows * (columns + kSumPadding) * 4;
+}
+
+inline constexpr int kTiledThreads = 128;
+inline constexpr int kMaxTiledStages = 4;
+inline constexpr int kTransposePadding = 4;
+inline constexpr int kWindowEntryBytes = 16;
+
+BARECUDA_ANYWHERE constexpr int tiled_stage_bytes(Mode mode, int rows, int columns) {
+  return (rows + columns + (mode == Mode::fp32 ? kTransposePadding : 0)) * kBlockBytes;
+}
+
+/// How many blocks the registers of one SM must hold.
+BARECUDA_ANYWHERE constexpr int tiled_blocks_per_sm(int rows, int columns) {
+  if (rows * columns >= 128 * 128) return 2;
+  return rows * columns >= 128 * 64 ? 3 : 4;
+}
+
+inline constexpr int kWarpgroupThreads = 128;
+inline constexpr int kWarpgroupRows = 64;
+inline constexpr int kMaxHopperStages = 16;
+inline constexpr int kHopperBarrierBytes = 3 * kMaxHopperStages * 8;
+inline constexpr int kSlabRows = 16;
+
+/// The most warpgroups that may multiply, which sets the registers that each thread gets.
+BARECUDA_ANYWHERE constexpr int hopper_max_warpgroups(Mode mode, int columns) {
+  if (mode != Mode::tf32x3) return columns <= 128 ? 4 : 2;
+  if (columns <= 32) return 4;
+  return columns <= 64 ? 3 : 2;
+}
+
+/// After the warpgroups that multiply comes one warp that loads and, for tf32x3, three that split B.
+BARECUDA_ANYWHERE constexpr int hopper_threads(Mode mode, int warpgroups) {
+  return warpgroups * kWarpgroupThreads + (mode == Mode::tf32x3 ? kWarpgroupThreads : 32);
+}
+
+BARECUDA_ANYWHERE constexpr int hopper_stage_bytes(Mode mode, int rows, int columns) {
+  return (rows + (mode == Mode::tf32x3 ? 2 : 1) * columns) * kBlockBytes;
+}
+
+/// A warp hands its output to the copy engine in slabs of 16 rows and this many bytes.
+BARECUDA_ANYWHERE constexpr int slab_row_bytes(Mode mode, int columns) {
+  return columns * bytes_of(scalar_of(mode)) % 128 == 0 ? 128 : 64;
+}
+
+inline constexpr int kGemvThreads = 256;
+inline constexpr int kGemvColumns = 2;  ///< For each warp.
+
+inline constexpr int kDepthwiseThreads = 128;
+inline constexpr int kDepthwiseRows = 64;
+inline constexpr int kDepthwiseColumns = 32;
+
+inline constexpr int kElementwiseThreads = 256;
+
+}  // namespace barecuda::gemm

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <barecuda/artifact.hpp>
+
+#include "math/builtin/choose.hpp"
+#include "math/engine.hpp"
+
+namespace barecuda::builtin {
+
+/// The embedded area of a mode's name, or of `kDirectArea`.
+[[nodiscard]] const detail::EmbeddedArea& embedded_area(std::string_view name);
+
+/// Loads the modules that the option needs, and no others.
+[[nodiscard]] detail::RoutinePtr make_routine(const Gpu& gpu, const Product& product, const Option& option,
+                                              const Machine& machine, std::string reason);
+
+}  // namespace barecuda::builtin

@@ -1,0 +1,165 @@
+// What only the built-in engine has: its kernel variants, its tiers and its modules.
+#include <cmath>
+#include <set>
+
+#include "base/text.hpp"
+#include "math/builtin/choose.hpp"
+#include "math/builtin/lower.hpp"
+#include "math/builtin/steps.hpp"
+#include "math/fixture.hpp"
+
+namespace barecuda::test {
+namespace {
+
+using detail::cat;
+
+builtin::Machine machine_of(const Gpu& gpu, const Backend& backend) {
+  const int major = gpu.info().capability.major;
+  auto generation =
+      major == 9 && !backend.tier_limit ? builtin::Generation::sm90a : builtin::Generation::sm80;
+  if (major < 8 || backend.tier_limit == Tier::sm75) generation = builtin::Generation::sm75;
+  return {generation, gpu.info().sm_count, static_cast<int>(gpu.info().shared_bytes_per_block)};
+}
+
+/// The features of an option that select code in a kernel.
+std::vector<std::string> traits_of(const builtin::Choice& choice, const builtin::Steps& steps) {
+  const std::string variant =
+      cat(choice.splits > 1 ? "split " : "", choice.cluster_rows, choice.cluster_columns,
+          steps.hopper && steps.hopper->pipeline.slab_offset != 0 ? " persistent " : " ",
+          static_cast<int>(choice.staging), static_cast<int>(choice.family));
+  if (on_gpu()) return {cat(steps.product.entry, ' ', variant), cat(steps.product.entry, ' ', choice.rows)};
+  return {steps.product.entry, variant};
+}
+
+/// Runs enough of the spec's options, in every mode and tier, to cover each kernel and each trait.
+template <class Planner, class Spec>
+void check_variants(Spec spec) {
+  const auto body = [&](const Gpu& gpu, const Backend& backend) {
+    if (backend.engine != Engine::builtin) return;
+    const builtin::Machine machine = machine_of(gpu, backend);
+    const Planner planner(gpu);
+    for (const auto& [type, math] : {std::pair{DType::f32, Math::fp32},
+                                     {DType::f32, Math::tf32},
+                                     {DType::f32, Math::tf32x3},
+                                     {DType::f16, Math::fp32},
+                                     {DType::bf16, Math::fp32}}) {
+      if (!backend.has(gpu, type, math)) continue;
+      spec.type = type;
+      spec.math = math;
+      const Trial trial(gpu, spec);
+      const builtin::Product product = builtin::lower(detail::resolve(spec));
+      std::set<std::string> covered;
+      for (const builtin::Option& option : builtin::options_for(product, machine)) {
+        const std::size_t before = covered.size();
+        for (std::string& trait : traits_of(option.choice, steps_for(product, option.choice, machine)))
+          covered.insert(std::move(trait));
+        if (covered.size() == before) continue;
+        const std::string config = to_string(option.choice);
+        INFO(cat(builtin::to_string(product.mode), ' ', config));
+        trial.out.reset(gpu);
+        trial.run(gpu, planner.plan(spec, config));
+        CHECK_EQ(trial.error(gpu), "");
+      }
+      CHECK(covered.size() >= 4);
+    }
+  };
+  for_each_backend(body, true);
+}
+
+TEST_CASE("every variant multiplies matrices") {
+  check_variants<MatmulPlanner>(Matmul{.m = on_gpu() ? 600 : 70,
+                                       .n = on_gpu() ? 264 : 40,
+                                       .k = on_gpu() ? 200 : 72,
+                                       .b_transposed = true,
+                                       .beta = 1,
+                                       .bias = true,
+                                       .activation = Activation::relu});
+}
+
+TEST_CASE("every variant takes several tiles in turn") {
+  check_variants<MatmulPlanner>(
+      Matmul{.m = 3, .n = 8, .k = 136, .b_transposed = true, .batch = {2, on_gpu() ? 300 : 9}});
+}
+
+TEST_CASE("every variant takes odd and transposed matrices") {
+  check_variants<MatmulPlanner>(Matmul{
+      .m = 13, .n = 35, .k = 131, .a_transposed = true, .alpha = 0.5, .activation = Activation::gelu_erf});
+}
+
+TEST_CASE("every variant convolves") {
+  check_variants<ConvPlanner>(Conv2d{.n = 2,
+                                     .c = 32,
+                                     .h = on_gpu() ? 19 : 4,
+                                     .w = 5,
+                                     .k = 8,
+                                     .r = 3,
+                                     .s = 3,
+                                     .padding = 1,
+                                     .layout = Layout::nhwc,
+                                     .bias = true,
+                                     .residual = true});
+}
+
+TEST_CASE("every variant convolves a thin planar image") {
+  check_variants<ConvPlanner>(Conv2d{
+      .n = 2, .c = 3, .h = 9, .w = on_gpu() ? 70 : 7, .k = 8, .r = 5, .s = 5, .stride = 2, .padding = 2});
+}
+
+TEST_CASE("tf32x3 keeps the bits that tf32 rounds away") {
+  const auto body = [](const Gpu& gpu, const Backend& backend) {
+    if (!backend.has(gpu, DType::f32, Math::tf32x3)) return;
+    constexpr int kSize = 64;
+    std::vector<float> identity(std::size_t{kSize} * kSize);
+    for (std::size_t i = 0; i < identity.size(); i += kSize + 1) identity[i] = 1;
+    const std::vector<float> values(identity.size(), 1 + 0x1p-11F + 0x1p-20F);
+    const auto a = DeviceTensor<float>::upload(gpu, values);
+    const auto b = DeviceTensor<float>::upload(gpu, identity);
+    const auto out = DeviceTensor<float>::zeros(gpu, {values.size()});
+    const auto product = [&](Math math, const AnyView& left, const AnyView& right) {
+      sgemm(gpu, {.m = kSize, .n = kSize, .k = kSize, .b_transposed = true, .math = math}, left, right, out);
+      return out.download(gpu);
+    };
+    const std::vector<float> rounded(values.size(), 1 + 0x1p-10F);
+    CHECK((product(Math::tf32x3, a, b) == values));
+    CHECK((product(Math::tf32x3, b, a) == values));
+    CHECK((product(Math::tf32, a, b) == rounded));
+    CHECK((product(Math::tf32, b, a) == rounded));
+  };
+  for_each_backend(body, true);
+}
+
+TEST_CASE("a mode that the GPU lacks is refused, naming what it needs" * simulator_only()) {
+  const Rig rig({.devices = {{.name = "T4", .capability = {7, 5}}}});
+  const MatmulPlanner planner(rig.open());
+  CHECK_REFUSED(planner.plan({.m = 8, .n = 8, .k = 8, .math = Math::tf32x3}), unsupported, "tf32x3 needs",
+                "sm80", "T4", "use fp32 or fp16");
+  CHECK_REFUSED(planner.plan({.m = 8, .n = 8, .k = 8, .type = DType::bf16}), unsupported, "bf16 needs");
+  CHECK_EQ(planner.plan({.m = 8, .n = 8, .k = 8, .type = DType::f16}).info().engine, Engine::builtin);
+}
+
+TEST_CASE("a configuration that does not fit is refused" * simulator_only()) {
+  const Rig rig;
+  const MatmulPlanner planner(rig.open());
+  const Matmul spec{.m = 64, .n = 64, .k = 64};
+  for (const char* config : {"", "tiled 64x63", "tiled 64x64 split 8", "hopper 64x64", "gemv 1x16"}) {
+    CHECK_REFUSED(planner.plan(spec, config), unsupported, "cannot run", "candidates");
+  }
+}
+
+TEST_CASE("every generation of GPU runs a product, and loads only the module that holds it" *
+          simulator_only()) {
+  for (const ComputeCapability capability :
+       {ComputeCapability{7, 5}, {8, 0}, {8, 6}, {8, 9}, {9, 0}, {10, 0}, {12, 0}, {14, 0}}) {
+    const Rig rig({.devices = {{.capability = capability}}});
+    const Gpu gpu = rig.open();
+    const Matmul spec{.m = 40, .n = 40, .k = 64, .b_transposed = true, .type = DType::f16};
+    const Trial trial(gpu, spec);
+    const std::uint64_t before = rig.simulator().calls("cuModuleLoadDataEx");
+    trial.run(gpu, MatmulPlanner(gpu).plan(spec));
+    CHECK_EQ(rig.simulator().calls("cuModuleLoadDataEx") - before, 1);
+    CHECK_EQ(trial.error(gpu), "");
+  }
+}
+
+}  // namespace
+}  // namespace barecuda::test
