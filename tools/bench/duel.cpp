@@ -1,0 +1,132 @@
+#include "bench/duel.hpp"
+
+#include <barecuda/event.hpp>
+#include <barecuda/tensor_view.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <random>
+
+namespace barecuda::bench {
+namespace {
+
+constexpr std::size_t kValuePeriod = 262139;
+constexpr std::int64_t kCheckedOutputs = 1024;
+constexpr std::int64_t kMaxOperandSets = 512;
+constexpr std::int64_t kMinLaunches = 12;
+constexpr int kTimedRounds = 7;
+
+template <class Action>
+auto with_element(DType type, const Action& action) {
+  if (type == DType::f16) return action(Half{});
+  return type == DType::bf16 ? action(BFloat16{}) : action(float{});
+}
+
+double sampled_error(const Gpu& gpu, const AnyView& out, const Contender& contender) {
+  const auto size = static_cast<std::int64_t>(out.size());
+  // A step that shares no factor with the size visits every column, whatever the row length.
+  std::int64_t step = std::max<std::int64_t>(1, size / kCheckedOutputs);
+  while (std::gcd(step, size) != 1) ++step;
+  const AnyView sample = out.slice(0, (size - 1) % step, size, step);
+  return with_element(out.dtype(), [&]<class T>(T /*unused*/) {
+    std::vector<T> host(sample.size());
+    sample.copy_to(gpu, std::as_writable_bytes(std::span(host)));
+    double difference = 0;
+    double norm = 0;
+    std::int64_t index = (size - 1) % step;
+    for (const T value : host) {
+      const double expected = contender.reference(std::exchange(index, index + step));
+      difference += std::pow(static_cast<double>(static_cast<float>(value)) - expected, 2);
+      norm += expected * expected;
+    }
+    return std::sqrt(norm == 0 ? difference : difference / norm);
+  });
+}
+
+std::vector<OperandSet> make_sets(const Gpu& gpu, const RandomOperands& values, const OperandSizes& sizes) {
+  const auto read = (sizes.input + sizes.weights) * static_cast<std::int64_t>(size_of(values.type));
+  const auto wanted = 2 * static_cast<std::int64_t>(gpu.info().l2_bytes) / read + 1;
+  const std::int64_t count =
+      gpu.driver().provider == "nvidia" ? std::clamp<std::int64_t>(wanted, 2, kMaxOperandSets) : 1;
+  std::vector<OperandSet> sets;
+  sets.reserve(static_cast<std::size_t>(count));
+  for (std::int64_t i = 0; i < count; ++i) {
+    sets.push_back({values.input.make(gpu, sizes.input), values.weights.make(gpu, sizes.weights),
+                    values.bias.make(gpu, sizes.bias), AnyView::allocate(gpu, values.type, {sizes.out})});
+  }
+  return sets;
+}
+
+/// Launches enough for the cost of starting a graph to vanish.
+std::int64_t launches_for(const std::vector<OperandSet>& sets) {
+  const std::int64_t count = std::ssize(sets);
+  return count == 1 ? 1 : (kMinLaunches + count - 1) / count * count;
+}
+
+Graph record(const Gpu& gpu, const Contender& contender, const std::vector<OperandSet>& sets) {
+  std::vector<std::function<void()>> runs(sets.size());
+  std::ranges::transform(sets, runs.begin(), contender.bind);
+  return gpu.capture([&] {
+    for (std::int64_t i = 0; i < launches_for(sets); ++i) runs[static_cast<std::size_t>(i) % runs.size()]();
+  });
+}
+
+}  // namespace
+
+RandomValues::RandomValues(const Gpu& gpu, DType type, std::uint32_t seed)
+    : host_(kValuePeriod), device_(AnyView::allocate(gpu, type, {kValuePeriod})) {
+  std::mt19937 random(seed);
+  with_element(type, [&]<class T>(T /*unused*/) {
+    std::vector<T> stored(kValuePeriod);
+    for (std::size_t i = 0; i < kValuePeriod; ++i) {
+      stored[i] = T(static_cast<float>(random()) * 0x1p-31F - 1);
+      host_[i] = static_cast<float>(stored[i]);
+    }
+    device_.copy_from(gpu, std::as_bytes(std::span(stored)));
+  });
+}
+
+AnyView RandomValues::make(const Gpu& gpu, std::int64_t count) const {
+  AnyView values = AnyView::allocate(gpu, device_.dtype(), {count});
+  for (std::int64_t first = 0; first < count; first += std::ssize(host_)) {
+    const std::int64_t length = std::min(std::ssize(host_), count - first);
+    values.slice(0, first, first + length).copy_from(gpu, device_.slice(0, 0, length));
+  }
+  return values;
+}
+
+std::vector<Score> duel(const Gpu& gpu, const RandomOperands& values, const OperandSizes& sizes,
+                        const std::vector<Contender>& contenders) {
+  const std::vector<OperandSet> sets = make_sets(gpu, values, sizes);
+  const std::vector<std::byte> not_a_number(size_of(values.type), std::byte{0xff});
+  std::vector<Graph> graphs;
+  std::vector<Score> scores;
+  for (const Contender& contender : contenders) {
+    graphs.push_back(record(gpu, contender, sets));
+    sets.back().out.fill(gpu, not_a_number);
+    graphs.back().launch(gpu);
+    scores.push_back({.config = contender.config, .error = sampled_error(gpu, sets.back().out, contender)});
+  }
+
+  // Nothing waits until all is enqueued, and one round goes first, so the device never waits for the host.
+  for (const Graph& graph : graphs) graph.launch(gpu);
+  std::vector<Event> marks{Event::record(gpu)};
+  for (int round = 0; round < kTimedRounds; ++round) {
+    for (const Graph& graph : graphs) {
+      graph.launch(gpu);
+      marks.push_back(Event::record(gpu));
+    }
+  }
+  for (std::size_t side = 0; side < scores.size(); ++side) {
+    std::vector<double> times;
+    for (std::size_t mark = side; mark + 1 < marks.size(); mark += scores.size()) {
+      times.push_back(marks[mark + 1].since(marks[mark]).count());
+    }
+    std::ranges::sort(times);
+    scores[side].microseconds = times[times.size() / 2] / static_cast<double>(launches_for(sets));
+  }
+  return scores;
+}
+
+}  // namespace barecuda::bench

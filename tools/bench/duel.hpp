@@ -1,0 +1,86 @@
+// Checks and times several plans for one product, side by side.
+#pragma once
+
+#include <barecuda/gpu.hpp>
+#include <barecuda/math.hpp>
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace barecuda::bench {
+
+/// Seeded values in [-1, 1) that repeat with a long prime period, so that the host knows every element of a
+/// large operand without holding it.
+class RandomValues {
+ public:
+  RandomValues(const Gpu& gpu, DType type, std::uint32_t seed);
+
+  [[nodiscard]] double operator[](std::int64_t index) const {
+    return host_[static_cast<std::size_t>(index) % host_.size()];
+  }
+  /// The first `count` values, in new device memory.
+  [[nodiscard]] AnyView make(const Gpu& gpu, std::int64_t count) const;
+
+ private:
+  std::vector<float> host_;
+  AnyView device_;
+};
+
+struct RandomOperands {
+  RandomOperands(const Gpu& gpu, DType element)
+      : type(element), input(gpu, type, 1), weights(gpu, type, 2), bias(gpu, type, 3) {}
+
+  DType type;
+  RandomValues input;
+  RandomValues weights;
+  RandomValues bias;
+};
+
+/// In elements.
+struct OperandSizes {
+  std::int64_t input = 0;
+  std::int64_t weights = 0;
+  std::int64_t bias = 0;
+  std::int64_t out = 0;
+};
+
+struct OperandSet {
+  AnyView input;
+  AnyView weights;
+  AnyView bias;
+  AnyView out;
+};
+
+struct Contender {
+  std::string config;
+  /// Prepares the weights, and gives what is then timed.
+  std::function<std::function<void()>(const OperandSet&)> bind;
+  /// One element of the output, in FP64.
+  std::function<double(std::int64_t index)> reference;
+};
+
+template <class Plan>
+Contender contender_for(const Gpu& gpu, const Plan& plan, std::function<double(std::int64_t)> reference) {
+  const auto bind = [gpu, plan](const OperandSet& set) -> std::function<void()> {
+    return [gpu, plan, set, weights = plan.prepare(gpu, set.weights)] {
+      plan.run(gpu, set.input, weights, set.out, {.bias = set.bias});
+    };
+  };
+  return {plan.info().config, bind, std::move(reference)};
+}
+
+struct Score {
+  std::string config;
+  double microseconds = 0;
+  double error =
+      0;  ///< |out - reference| / |reference| over a sample of the outputs; NaN if one was not written.
+};
+
+/// Gives each contender's median time in a graph whose launches rotate through twice the L2's worth of
+/// operands.
+std::vector<Score> duel(const Gpu& gpu, const RandomOperands& values, const OperandSizes& sizes,
+                        const std::vector<Contender>& contenders);
+
+}  // namespace barecuda::bench
