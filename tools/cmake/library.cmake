@@ -5,6 +5,8 @@ add_library(barecuda STATIC ${sources})
 barecuda_use_internals(barecuda)
 target_compile_definitions(barecuda PRIVATE BARECUDA_VERSION="${PROJECT_VERSION}")
 target_link_libraries(barecuda PRIVATE $<BUILD_INTERFACE:barecuda_json>)
+# So that a program keeps only the functions that it uses, not whole object files.
+target_link_options(barecuda INTERFACE LINKER:--gc-sections)
 
 set(barecuda_public barecuda)
 if(BUILD_SHARED_LIBS)
