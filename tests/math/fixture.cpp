@@ -5,19 +5,6 @@
 #include "base/text.hpp"
 
 namespace barecuda::test {
-namespace {
-
-bool has_builtin_engine(const Gpu& gpu) {
-  try {
-    static_cast<void>(ConvPlanner(gpu).preferred_layout(DType::f32));
-    return true;
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::unsupported) throw;
-    return false;
-  }
-}
-
-}  // namespace
 
 Gpu Backend::open(const Rig& rig) const {
   return rig.open(engine == Engine::vendor ? Profile::with_libraries() : Profile::driver_only(),
@@ -38,8 +25,7 @@ void for_each_backend(const std::function<void(const Gpu&, const Backend&)>& bod
     INFO(detail::cat("engine ", backend.engine,
                      backend.tier_limit ? " up to " + to_string(*backend.tier_limit) : ""));
     const Rig rig({.devices = {{.capability = {9, 0}}}});
-    const Gpu gpu = backend.open(rig);
-    if (has_builtin_engine(gpu)) body(gpu, backend);
+    body(backend.open(rig), backend);
   }
 }
 

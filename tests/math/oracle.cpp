@@ -39,10 +39,10 @@ Expected finish(const Spec& spec, Index index, Sum sum, double residual, double 
   const DType output = spec.output_type.value_or(spec.type);
   double rounding = 0x1p-22;
   if (output != DType::f32) rounding = output == DType::f16 ? 0x1p-11 : 0x1p-8;
-  // A step that is not fused rounds once more, and GELU's slope reaches 1.13.
+  // Each step that is not fused rounds again, and GELU's slope reaches 1.13.
   const double parts = std::abs(sum.value) + std::abs(residual) + std::abs(bias);
   return {static_cast<std::size_t>(index), apply(spec.activation, sum.value + residual + bias),
-          1.2 * (per_term * sum.magnitude + 2 * rounding * parts) + 1e-7};
+          1.2 * (per_term * sum.magnitude + 3 * rounding * parts) + 1e-7};
 }
 
 Index place(Layout layout, Index n, Index c, Index h, Index w, Index channels, Index height, Index width) {

@@ -27,6 +27,7 @@ TEST_CASE_FIXTURE(WithLibraries,
   const auto with_engine = [&](int index) {
     return convolutions.plan(plain_conv, "cudnn-9.19 fused=0 widened=0 engine=" + std::to_string(index));
   };
+  CHECK_REFUSED(with_engine(0), unsupported, "compiles at run time");
   CHECK_REFUSED(with_engine(1), unsupported, "is not deterministic");
   for (const int index : {2, 3, 5})
     CHECK_REFUSED(with_engine(index), unsupported, "is less precise than asked");
@@ -59,9 +60,6 @@ TEST_CASE("cuDNN without NVRTC compiles nothing at run time") {
   std::ifstream file("/proc/self/maps");
   const std::string maps(std::istreambuf_iterator<char>(file), {});
   CHECK_EQ(maps.find("nvrtc"), std::string::npos);
-  if (on_gpu()) return;
-  CHECK_REFUSED(planner.plan(plain_conv, "cudnn-9.19 fused=0 widened=0 engine=0"), unsupported,
-                "compiles at run time");
 }
 
 TEST_CASE_FIXTURE(WithLibraries, "a configuration of another release, or a damaged one, is refused") {

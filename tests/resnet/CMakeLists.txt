@@ -1,0 +1,2 @@
+barecuda_test(resnet GPU)
+add_dependencies(test_resnet resnet)
