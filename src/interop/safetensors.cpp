@@ -77,7 +77,7 @@ const StoredTensor& Safetensors::readable_as(std::string_view name, DType type, 
          tensor.type_name, "; take its bytes() as they are");
   }
   const bool floats = detail::is_convertible_float(tensor.dtype) && detail::is_convertible_float(type);
-  if (tensor.dtype != type && !(floats && convert == Convert::floats)) {
+  if (tensor.dtype != type && (!floats || convert == Convert::never)) {
     fail(ErrorKind::invalid_argument, "tensor ", in_quotes(name), " of ", file_->source, " is ", tensor.dtype,
          ", not ", type, "; read it as ", tensor.dtype, floats ? ", or pass Convert::floats" : "");
   }

@@ -105,14 +105,17 @@ RecordMatches match_records(const RecordSet& records, const TuningKey& key, bool
       least_distance = distance;
     }
   }
-  std::ranges::stable_sort(matches.covering, [&](const TuningRecord& a, const TuningRecord& b) {
-    return std::tuple(a.key.max_rows - a.key.min_rows, a.key.driver != key.driver, b.key.driver) <
-           std::tuple(b.key.max_rows - b.key.min_rows, b.key.driver != key.driver, a.key.driver);
+  std::ranges::sort(matches.covering, [&](const TuningRecord& a, const TuningRecord& b) {
+    return std::tuple(a.key.max_rows - a.key.min_rows, a.key.driver != key.driver, b.key.driver,
+                      a.key.min_rows.value()) < std::tuple(b.key.max_rows - b.key.min_rows,
+                                                           b.key.driver != key.driver, a.key.driver,
+                                                           b.key.min_rows.value());
   });
   if (matches.covering.empty() && nearest != nullptr) {
-    for_each_difference(*nearest, key, any_release, [&](auto field, const auto& have, const auto& want) {
-      matches.nearest.push_back(cat(field, " (", have, " there, ", want, " here)"));
-    });
+    for_each_difference(*nearest, key, any_release,
+                        [&](std::string_view field, const auto& have, const auto& want) {
+                          matches.nearest.push_back(cat(field, " (", have, " there, ", want, " here)"));
+                        });
   }
   return matches;
 }

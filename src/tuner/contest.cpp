@@ -98,7 +98,7 @@ class Contest {
     result_.rejected.push_back(cat(candidates_.names()[index], ": ", why));
     candidates_.release(index);
   }
-  void rank() { std::ranges::stable_sort(finalists_.begin() + 1, finalists_.end(), {}, &Entrant::us); }
+  void rank() { std::ranges::sort(finalists_.begin() + 1, finalists_.end(), {}, &Entrant::us); }
 
   Candidates& candidates_;
   TuneResult result_;

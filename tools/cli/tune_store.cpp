@@ -53,6 +53,13 @@ std::string record_line(const TuningRecord& record) {
 
 namespace {
 
+/// Twelve digits of an image's digest are enough to tell it by.
+std::string short_version(const std::string& version) {
+  const bool digest =
+      version.size() > 64 && version.find_last_not_of("0123456789abcdef") == version.size() - 65;
+  return digest ? version.substr(0, version.size() - 52) : version;
+}
+
 void print_records(const TuningStore& store, const std::vector<TuningRecord>& records, bool json,
                    std::string_view state) {
   if (json) {
@@ -68,7 +75,7 @@ void print_records(const TuningStore& store, const std::vector<TuningRecord>& re
     const TuningKey& key = record.key;
     std::string machine = cat(key.gpu, " (", key.provider, ", ", key.sm_count, " SMs), driver ", key.driver);
     for (const auto& [name, version] : key.dependencies)
-      machine += cat(", ", name, ' ', version.substr(0, 18));
+      machine += cat(", ", name, ' ', short_version(version));
     by_machine[machine] += cat("  ", record_line(record), '\n');
   }
   for (const auto& [machine, lines] : by_machine) std::printf("%s\n%s", machine.c_str(), lines.c_str());

@@ -37,6 +37,7 @@ void print_rows(const std::vector<std::vector<Number>>& rows) {
 void print_nearest(const Vector& query, const std::vector<Vector>& vectors,
                    const std::vector<std::string>& lines, std::size_t top) {
   std::vector<std::pair<float, std::size_t>> ranking;
+  ranking.reserve(lines.size());
   for (std::size_t i = 0; i < lines.size(); ++i) {
     ranking.emplace_back(-std::inner_product(query.begin(), query.end(), vectors[i].begin(), 0.0F), i);
   }

@@ -56,7 +56,8 @@ std::vector<Vector> embed_all(const bc::Gpu& gpu, const Model& model, const Conf
   // Longest first: the first graph's scratch memory then serves all the others.
   std::vector<std::size_t> order(texts.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](std::size_t index) { return texts[index].size(); });
+  std::ranges::sort(order, std::greater(),
+                    [&](std::size_t index) { return std::pair(texts[index].size(), index); });
 
   std::vector<Vector> vectors(texts.size());
   std::atomic<std::size_t> next = 0;
