@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <iterator>
+#include <numbers>
 #include <numeric>
 #include <random>
 #include <sstream>
@@ -146,7 +147,7 @@ std::vector<double> TinyModel::reference(const std::vector<double>& tokens) cons
     x = add_norm(x, linear(context, layer + "attention.output.dense"), layer + "attention.output.LayerNorm");
     Rows up = linear(x, layer + "intermediate.dense");
     for (auto& row : up) {
-      for (double& value : row) value *= (1 + std::erf(value / std::sqrt(2))) / 2;
+      for (double& value : row) value *= (1 + std::erf(value / std::numbers::sqrt2)) / 2;
     }
     x = add_norm(x, linear(up, layer + "output.dense"), layer + "output.LayerNorm");
   }

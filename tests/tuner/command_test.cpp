@@ -75,7 +75,7 @@ TEST_CASE("tune run, list and prune" * test::simulator_only()) {
 
 TEST_CASE("a damaged store exits 1, is named, and is left alone" * test::simulator_only()) {
   const test::TempDir folder;
-  const std::string store = folder.write("tuning.json", "{\"format\": 1, \"gro");
+  const std::string store = folder.write("tuning.json", R"({"format": 1, "gro)");
   const std::string shapes = folder.write("shapes.json", two_shapes);
   for (const test::Outcome& outcome :
        {test::run_cli({"tune", "list", "--store", store}), test::run_cli({"tune", "prune", "--store", store}),
@@ -83,5 +83,5 @@ TEST_CASE("a damaged store exits 1, is named, and is left alone" * test::simulat
     CHECK_EQ(outcome.status, 1);
     CHECK(outcome.says("damaged: " + store));
   }
-  CHECK_EQ(detail::read_file(store), "{\"format\": 1, \"gro");
+  CHECK_EQ(detail::read_file(store), R"({"format": 1, "gro)");
 }
