@@ -1,5 +1,6 @@
 // What only the built-in engine has: its kernel variants, its tiers and its modules.
 #include <cmath>
+#include <limits>
 #include <set>
 
 #include "base/text.hpp"
@@ -124,6 +125,25 @@ TEST_CASE("tf32x3 keeps the bits that tf32 rounds away") {
     CHECK((product(Math::tf32x3, b, a) == values));
     CHECK((product(Math::tf32, a, b) == rounded));
     CHECK((product(Math::tf32, b, a) == rounded));
+  };
+  for_each_backend(body, true);
+}
+
+TEST_CASE("in tf32x3 an infinity spoils its own row and no other, and the largest float survives") {
+  const auto body = [](const Gpu& gpu, const Backend& backend) {
+    if (!backend.has(gpu, DType::f32, Math::tf32x3)) return;
+    constexpr std::size_t kSize = 64;
+    std::vector<float> a(kSize * kSize);
+    a[0] = INFINITY;
+    a[kSize] = std::numeric_limits<float>::max();
+    const auto halves = DeviceTensor<float>::upload(gpu, std::vector<float>(a.size(), 0.5F));
+    const auto out = DeviceTensor<float>::zeros(gpu, {a.size()});
+    sgemm(gpu, {.m = kSize, .n = kSize, .k = kSize, .b_transposed = true, .math = Math::tf32x3},
+          DeviceTensor<float>::upload(gpu, a), halves, out);
+    const std::vector<float> result = out.download(gpu);
+    CHECK_FALSE(std::isfinite(result[0]));
+    CHECK_EQ(result[kSize] / a[kSize], doctest::Approx(0.5).epsilon(1e-6));
+    CHECK_EQ(result[2 * kSize], 0);
   };
   for_each_backend(body, true);
 }

@@ -1,56 +1,16 @@
 // Stand-ins for kernels-embedded/gemm. Each covers the tiles that its grid and schedule cover, and reaches
 // memory as its kernel does, so that a mistake in the host's arguments shows here as it would on a GPU.
-#include <barecuda/testing/tensor_map.hpp>
-
 #include <algorithm>
 #include <string>
 #include <vector>
 
-#include "sim/kernels/gemm_memory.hpp"
+#include "sim/kernels/gemm_common.hpp"
 #include "sim/submit.hpp"
 
 namespace barecuda::sim::products {
 namespace {
 
 using testing::Grid;
-using testing::MappedTensor;
-using Row = std::vector<float>;
-
-/// The part of a tile that lies inside D.
-struct Patch {
-  Batch batch;
-  int row;
-  int column;
-  int rows;
-  int columns;
-
-  Patch(const Problem& p, Tile tile, int tile_rows, int tile_columns)
-      : batch(tile.batch),
-        row(tile.row * tile_rows),
-        column(tile.column * tile_columns),
-        rows(std::clamp(p.m - row, 0, tile_rows)),
-        columns(std::clamp(p.n - column, 0, tile_columns)) {}
-};
-
-float dot(const Row& a, const Row& b) {
-  double sum = 0;
-  const float* y = b.data();
-  for (const float *x = a.data(), *end = x + a.size(); x != end; ++x, ++y) sum += double{*x} * *y;
-  return static_cast<float>(sum);
-}
-
-/// Calls `emit(row, column, sum)` for the patch, given functions that fetch one row of each operand.
-template <class FetchA, class FetchB, class Emit>
-void multiply(const Patch& patch, const FetchA& fetch_a, const FetchB& fetch_b, const Emit& emit) {
-  std::vector<Row> b;
-  b.reserve(static_cast<std::size_t>(patch.columns));
-  for (int j = 0; j < patch.columns; ++j) b.push_back(fetch_b(patch.column + j));
-  for (int row = patch.row; row < patch.row + patch.rows; ++row) {
-    const Row a = fetch_a(row);
-    int column = patch.column;
-    for (const Row& weights : b) emit(row, column++, dot(a, weights));
-  }
-}
 
 /// Reads operands through their strides.
 struct Gather {
@@ -130,116 +90,6 @@ void tiled(Mode mode, int rows, int columns, const Grid& grid, const Problem& p)
         }
       });
     }
-  }
-}
-
-/// Reads operands through their tensor maps.
-struct Copier {
-  const Problem& p;
-  const Pipeline& pipe;
-  Scalar type;
-  Batch batch;
-
-  [[nodiscard]] int slice() const { return pipe.slice_bytes / bytes_of(type); }
-  [[nodiscard]] int slices() const {
-    const Schedule& s = p.schedule;
-    return std::min(s.k_blocks, s.split_blocks * s.splits.value) * (kBlockBytes / pipe.slice_bytes);
-  }
-
-  void append(Row& values, const MappedTensor& map, std::array<int, 5> at) const {
-    for (int i = 0; i < slice(); ++i, ++at[0]) {
-      const std::byte* address = map.find(at);
-      const float value = address == nullptr ? 0 : load(address, 0, type);
-      values.push_back(map.round_to_tf32 ? round_to_tf32(value) : value);
-    }
-  }
-
-  [[nodiscard]] Row matrix(const MappedTensor& map, BatchStrides strides, int row) const {
-    Row values;
-    for (int i = 0; i < slices(); ++i) {
-      append(values, map,
-             {i * slice(), row, strides.inner == 0 ? 0 : batch.inner, strides.outer == 0 ? 0 : batch.outer});
-    }
-    return values;
-  }
-
-  [[nodiscard]] Row filter(const MappedTensor& map, int column) const {
-    Row values;
-    for (int i = 0; i < slices(); ++i) {
-      const Division tap = pipe.tap_slices.divide(i);
-      append(values, map, {tap.remainder * slice(), column, tap.quotient, batch.inner});
-    }
-    return values;
-  }
-
-  /// The map alone says where the window of each row lies.
-  [[nodiscard]] Row window(const MappedTensor& map, int row) const {
-    const Window& w = p.window;
-    const int across = (map.last_corner[0] - map.first_corner[0]) / map.window_step[0] + 1;
-    const int down = (map.last_corner[1] - map.first_corner[1]) / map.window_step[1] + 1;
-    const int x = map.first_corner[0] + row % across * map.window_step[0];
-    const int y = map.first_corner[1] + row / across % down * map.window_step[1];
-    Row values;
-    for (int i = 0; i < slices(); ++i) {
-      const Division tap = pipe.tap_slices.divide(i);
-      const Division line = w.filter_width.divide(tap.quotient);
-      const int channel =
-          tap.quotient == w.taps.value ? -slice() : batch.inner * w.channels.value + tap.remainder * slice();
-      append(values, map,
-             {channel, x + line.remainder * w.x.dilation, y + line.quotient * w.y.dilation,
-              row / across / down});
-    }
-    return values;
-  }
-};
-
-void check_pipeline(Mode mode, int columns, const Grid& grid, const MappedTensor& a, const MappedTensor& b,
-                    const Problem& p, const Pipeline& pipe) {
-  const int warpgroups = pipe.tile_rows / kWarpgroupRows;
-  require(warpgroups <= hopper_max_warpgroups(mode, columns) &&
-              std::cmp_equal(grid.threads[0], hopper_threads(mode, warpgroups)),
-          "the block has the wrong size");
-  require(a.swizzle_bytes == pipe.slice_bytes && b.swizzle_bytes == pipe.slice_bytes,
-          "a swizzle is not its tile's");
-  require((a.box[1] * pipe.cluster_columns + b.box[1] * pipe.cluster_rows) * kBlockBytes == pipe.stage_bytes,
-          "a barrier would wait for bytes that never come");
-  const int stages = p.schedule.stages * hopper_stage_bytes(mode, pipe.tile_rows, columns);
-  const int output = pipe.slabs == 0
-                         ? sum_tile_bytes(pipe.tile_rows, columns)
-                         : pipe.slab_offset + pipe.slabs * pipe.tile_rows * slab_row_bytes(mode, columns);
-  require(p.schedule.stages >= 2 && std::max(stages, output) <= pipe.barrier_offset &&
-              std::cmp_less_equal(pipe.barrier_offset + kHopperBarrierBytes, grid.shared_bytes),
-          "too little shared memory");
-  require(pipe.workers == p.schedule.tiles || pipe.slab_offset >= stages,
-          "the output would overwrite a stage");
-  require(std::cmp_equal(grid.blocks[0],
-                         pipe.workers * p.schedule.splits.value * pipe.cluster_rows * pipe.cluster_columns),
-          "the grid has the wrong size");
-}
-
-void hopper(Mode mode, int columns, const Grid& grid, const MappedTensor& a, const MappedTensor& b,
-            const MappedTensor& d, const Problem& p, const Pipeline& pipe) {
-  check_pipeline(mode, columns, grid, a, b, p, pipe);
-  require(pipe.slabs == 0 || (p.epilogue.alpha == 1 && p.epilogue.activation <= Function::relu),
-          "slabs skip a step");
-  const Output out(p, scalar_of(mode));
-  for (int index = 0; index < p.schedule.tiles; ++index) {
-    const Patch patch(p, p.schedule.tile(index), pipe.tile_rows * pipe.cluster_rows,
-                      columns * pipe.cluster_columns);
-    const Copier copier{p, pipe, scalar_of(mode), patch.batch};
-    multiply(
-        patch,
-        [&](int row) { return p.window.enabled ? copier.window(a, row) : copier.matrix(a, p.a.batch, row); },
-        [&](int column) {
-          return p.window.enabled ? copier.filter(b, column) : copier.matrix(b, p.b.batch, column);
-        },
-        [&](int row, int column, float sum) {
-          if (pipe.slabs == 0) {
-            out.write(patch.batch, row, column, sum);
-          } else if (std::byte* to = d.find({column, row, patch.batch.inner, patch.batch.outer})) {
-            store(to, 0, out.type, out.finish(patch.batch, row, column, sum));
-          }
-        });
   }
 }
 
@@ -327,12 +177,7 @@ void define_plain(const std::string& name, Body body) {
 
 /// Names that no image has are harmless: a launch finds its entry in the image first.
 void define_mode(const std::string& name, Mode mode) {
-  using HopperSignature = void(MappedTensor, MappedTensor, MappedTensor, Problem, Pipeline);
   for (int columns = 32; columns <= 256; columns += 32) {
-    define_builtin(name + "_hopper_" + std::to_string(columns),
-                   testing::stand_in<HopperSignature>([=](const Grid& grid, const auto&... arguments) {
-                     hopper(mode, columns, grid, arguments...);
-                   }));
     for (int rows = 16; rows <= 256; rows *= 2) {
       define_plain(name + "_tiled_" + std::to_string(rows) + "x" + std::to_string(columns),
                    [=](const Grid& grid, const Problem& p) { tiled(mode, rows, columns, grid, p); });
@@ -350,11 +195,7 @@ void define_type(const std::string& name, Scalar type) {
 }
 
 void define_products() {
-  define_mode("fp32", Mode::fp32);
-  define_mode("tf32", Mode::tf32);
-  define_mode("tf32x3", Mode::tf32x3);
-  define_mode("fp16", Mode::fp16);
-  define_mode("bf16", Mode::bf16);
+  for (const auto& [name, mode] : kModes) define_mode(name, mode);
   define_type("f32", Scalar::f32);
   define_type("f16", Scalar::f16);
   define_type("bf16", Scalar::bf16);

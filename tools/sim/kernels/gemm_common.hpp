@@ -1,20 +1,28 @@
-// What the stand-ins of the built-in product kernels share: typed memory, and the epilogue.
+// What the stand-ins of the built-in product kernels share: typed memory, tiles and the epilogue.
 #pragma once
 
 #include <barecuda/half.hpp>
 
+#include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstddef>
 #include <cstring>
 #include <numbers>
 #include <stdexcept>
+#include <utility>
+#include <vector>
 
 #include "kernels-embedded/gemm/tiles.hpp"
 
 namespace barecuda::sim::products {
 
 using namespace gemm;
+
+inline constexpr std::array kModes{std::pair{"fp32", Mode::fp32}, std::pair{"tf32", Mode::tf32},
+                                   std::pair{"tf32x3", Mode::tf32x3}, std::pair{"fp16", Mode::fp16},
+                                   std::pair{"bf16", Mode::bf16}};
 
 /// Stands for a rule of the hardware or of a kernel, which the host has broken if this throws.
 inline void require(bool holds, const char* rule) {
@@ -83,5 +91,43 @@ struct Output {
     store(p.epilogue.d, at, type, finish(batch, row, column, sum));
   }
 };
+
+using Row = std::vector<float>;
+
+/// The part of a tile that lies inside D.
+struct Patch {
+  Batch batch;
+  int row;
+  int column;
+  int rows;
+  int columns;
+
+  Patch(const Problem& p, Tile tile, int tile_rows, int tile_columns)
+      : batch(tile.batch),
+        row(tile.row * tile_rows),
+        column(tile.column * tile_columns),
+        rows(std::clamp(p.m - row, 0, tile_rows)),
+        columns(std::clamp(p.n - column, 0, tile_columns)) {}
+};
+
+inline float dot(const Row& a, const Row& b) {
+  double sum = 0;
+  const float* y = b.data();
+  for (const float *x = a.data(), *end = x + a.size(); x != end; ++x, ++y) sum += double{*x} * *y;
+  return static_cast<float>(sum);
+}
+
+/// Calls `emit(row, column, sum)` for the patch, given functions that fetch one row of each operand.
+template <class FetchA, class FetchB, class Emit>
+void multiply(const Patch& patch, const FetchA& fetch_a, const FetchB& fetch_b, const Emit& emit) {
+  std::vector<Row> b;
+  b.reserve(static_cast<std::size_t>(patch.columns));
+  for (int j = 0; j < patch.columns; ++j) b.push_back(fetch_b(patch.column + j));
+  for (int row = patch.row; row < patch.row + patch.rows; ++row) {
+    const Row a = fetch_a(row);
+    int column = patch.column;
+    for (const Row& weights : b) emit(row, column++, dot(a, weights));
+  }
+}
 
 }  // namespace barecuda::sim::products
