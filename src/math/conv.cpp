@@ -14,7 +14,7 @@ struct Operation<Conv2d> {
   static const ConvEngine& engine(Engine which) {
     return which == Engine::vendor ? vendor_conv() : builtin_conv();
   }
-  static const Conv2d& widest(const Conv2d& spec) { return spec; }
+  static Conv2d widest(const Conv2d& spec) { return spec; }
   static std::pair<Extent, Extent> rows(const ConvProblem& /*problem*/) { return {}; }
 };
 

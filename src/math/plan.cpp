@@ -43,11 +43,6 @@ class Readable {
   std::optional<AnyView> copy_;
 };
 
-const AnyView& no_operand() {
-  static const AnyView none;
-  return none;
-}
-
 }  // namespace
 
 Choice::Choice(RoutinePtr chosen, Engine engine, PlanSource source, std::string reason)
@@ -109,22 +104,21 @@ void Plan::run(const Stream& stream, const AnyView& input, const PreparedWeights
   submit(stream, input, weights.data_, true, out, addends);
 }
 
-const AnyView& Plan::checked_residual(const AnyView& out, const Addends& addends) const {
-  const AnyView& residual = addends.residual;
+bool Plan::check_residual(const AnyView& out, const AnyView& residual) const {
   if (!forms_.has_residual) {
-    if (residual.empty() || forms_.residual_optional) return no_operand();
+    if (residual.empty() || forms_.residual_optional) return false;
     fail(ErrorKind::invalid_argument, "a residual was passed but the spec has none; set its residual field");
   }
-  if (residual.empty() && forms_.residual_optional) return out;
+  if (residual.empty() && forms_.residual_optional) return true;
   Form form = forms_.out;
   form.name = "the residual";
   form.check(residual);
-  if (residual.data() == out.data()) return out;
+  if (residual.data() == out.data()) return true;
   if (overlap(forms_.out, out, form, residual)) {
     fail(ErrorKind::invalid_argument,
          "the residual partly overlaps the output; pass the output itself, or a ", "separate tensor");
   }
-  return residual;
+  return false;
 }
 
 void Plan::submit(const Stream& stream, const AnyView& input, const AnyView& weights, bool prepared,
@@ -140,17 +134,17 @@ void Plan::submit(const Stream& stream, const AnyView& input, const AnyView& wei
   if (forms_.out.span() == 0) return;
   if (!out.writable())
     fail(ErrorKind::invalid_argument, "the output is a read-only view; pass a writable one");
-  const AnyView& residual = checked_residual(out, addends);
+  const bool in_place = check_residual(out, addends.residual);
   refuse_overlap(forms_.out, out, forms_.input, input);
   refuse_overlap(forms_.out, out, forms_.bias, addends.bias);
   if (!prepared || choice_->weights_layout.empty()) refuse_overlap(forms_.out, out, forms_.weights, weights);
 
   const std::size_t alignment = info().alignment;
-  const bool in_place = &residual == &out;
+  const AnyView none;
   const Readable a(stream, forms_.input, input, alignment);
   const Readable b = prepared ? Readable(weights) : Readable(stream, forms_.weights, weights, alignment);
   const Readable bias(stream, forms_.bias, addends.bias, alignment);
-  const Readable c = in_place ? Readable(out) : Readable(stream, forms_.out, residual, alignment);
+  const Readable c(stream, forms_.out, forms_.has_residual && !in_place ? addends.residual : none, alignment);
   const auto run_into = [&](const AnyView& target) {
     choice_->routine->run(stream, {a.get(), b.get(), target, bias.get(), in_place ? target : c.get(),
                                    prepared, forms_.alpha, forms_.beta});

@@ -33,7 +33,8 @@ class Plan : public std::enable_shared_from_this<Plan> {
 
  private:
   void check_stream(const Stream& stream) const;
-  [[nodiscard]] const AnyView& checked_residual(const AnyView& out, const Addends& addends) const;
+  /// Returns whether what is added is the output itself.
+  [[nodiscard]] bool check_residual(const AnyView& out, const AnyView& residual) const;
   void submit(const Stream& stream, const AnyView& input, const AnyView& weights, bool prepared,
               const AnyView& out, const Addends& addends) const;
 

@@ -70,6 +70,7 @@ class Planner {
   [[nodiscard]] std::vector<Spec> misses() const {
     const std::scoped_lock lock(mutex_);
     std::vector<Spec> specs;
+    specs.reserve(misses_.size());
     for (const auto& [key, spec] : misses_) specs.push_back(spec);
     return specs;
   }

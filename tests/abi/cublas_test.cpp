@@ -9,29 +9,28 @@
 #include <cublasLt.h>
 #include <cublas_v2.h>
 
-using namespace barecuda::raw;
-
 namespace barecuda::test {
 template <>
-inline constexpr bool corresponds<lt::Algo, cublasLtMatmulAlgo_t> = true;
+inline constexpr bool corresponds<raw::lt::Algo, cublasLtMatmulAlgo_t> = true;
 template <>
-inline constexpr bool corresponds<lt::Estimate, cublasLtMatmulHeuristicResult_t> = true;
+inline constexpr bool corresponds<raw::lt::Estimate, cublasLtMatmulHeuristicResult_t> = true;
 // The library allocates these, and we hold only pointers to them.
 template <>
-constexpr bool same_abi<lt::Operation, cublasLtMatmulDescOpaque_t>() {
+constexpr bool same_abi<raw::lt::Operation, cublasLtMatmulDescOpaque_t>() {
   return true;
 }
 template <>
-constexpr bool same_abi<lt::Layout, cublasLtMatrixLayoutOpaque_t>() {
+constexpr bool same_abi<raw::lt::Layout, cublasLtMatrixLayoutOpaque_t>() {
   return true;
 }
 template <>
-constexpr bool same_abi<lt::Preference, cublasLtMatmulPreferenceOpaque_t>() {
+constexpr bool same_abi<raw::lt::Preference, cublasLtMatmulPreferenceOpaque_t>() {
   return true;
 }
 }  // namespace barecuda::test
 
 TEST_CASE("cuBLAS's and cuBLASLt's functions, constants and structs are their headers'") {
+  using namespace barecuda::raw;
   int compared = 0;
   BARECUDA_CUBLAS_STATUSES(ABI_ENUMERATOR)
   BARECUDA_CUBLAS_TRANSPOSES(ABI_ENUMERATOR)

@@ -8,9 +8,8 @@
 #if __has_include(<cudnn_graph.h>)
 #include <cudnn_graph.h>
 
-using namespace barecuda::raw;
-
 TEST_CASE("cuDNN's functions and constants are its header's") {
+  using namespace barecuda::raw;
   int compared = 0;
   BARECUDA_CUDNN_FUNCTIONS(ABI_FUNCTION)
   BARECUDA_CUDNN_STATUSES(ABI_ENUMERATOR)

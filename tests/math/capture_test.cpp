@@ -1,5 +1,6 @@
 #include <barecuda/library_handle.hpp>
 
+#include <array>
 #include <future>
 
 #include "math/fixture.hpp"
@@ -123,10 +124,10 @@ TEST_CASE("threads run split products and replays on one Gpu") {
       }
       return errors;
     };
-    std::vector<std::future<std::string>> workers;
+    std::array<std::future<std::string>, 4> workers;
     for (std::uint64_t seed = 0; seed < 4; ++seed) {
-      workers.push_back(
-          std::async(std::launch::async, worker, seed < 2 ? gpu.stream() : Stream::create(gpu), seed));
+      workers.at(seed) =
+          std::async(std::launch::async, worker, seed < 2 ? gpu.stream() : Stream::create(gpu), seed);
     }
     for (auto& result : workers) CHECK_EQ(result.get(), "");
   });

@@ -122,8 +122,8 @@ std::vector<Expected> oracle(const Conv2d& spec, const HostOperands& host) {
   const Index width = (spec.w + 2 * spec.padding.w - spec.dilation.w * (spec.s - 1) - 1) / spec.stride.w + 1;
   // Winograd's and Fourier's transforms spread the rounding of a whole tile over each of its outputs.
   const bool transforms = spec.engine == Engine::vendor && spec.r * spec.s > 1 && spec.type == DType::f32;
-  const double spread =
-      transforms ? 4e-6 * std::sqrt(static_cast<double>(spec.c / spec.groups * spec.r * spec.s)) : 0;
+  const Index terms = spec.c / spec.groups * spec.r * spec.s;
+  const double spread = transforms ? 4e-6 * std::sqrt(static_cast<double>(terms)) : 0;
   std::vector<Expected> expected;
   for (Index plane = 0; plane < spec.n * spec.k; ++plane) {
     for (Index pixel = 0; pixel < height * width; ++pixel) {

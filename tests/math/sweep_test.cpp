@@ -1,4 +1,6 @@
 // Seeded random problems against the FP64 oracle, on every engine and tier.
+#include <cstdlib>
+
 #include "base/text.hpp"
 #include "math/fixture.hpp"
 #include "math/problem.hpp"
@@ -120,13 +122,20 @@ void check_spec(const Gpu& gpu, const Planner& planner, const Spec& spec, Random
   }
 }
 
+/// SWEEP_LENGTH asks for a longer search, or a shorter one under a sanitizer.
+std::uint64_t sweep_length() {
+  const char* asked = std::getenv("SWEEP_LENGTH");
+  if (asked != nullptr) return std::stoull(asked);
+  return on_gpu() ? 300 : 150;
+}
+
 template <class Planner, class Draw>
 void sweep(const Draw& draw) {
   const auto body = [&](const Gpu& gpu, const Backend& backend) {
     const Planner planner(gpu);
     const std::uint64_t first =
         backend.tier_limit ? 1000U * static_cast<unsigned>(backend.tier_limit->target.sm) : 0;
-    const std::uint64_t count = (on_gpu() ? 300U : 150U) / (backend.tier_limit ? 2 : 1);
+    const std::uint64_t count = sweep_length() / (backend.tier_limit ? 2 : 1);
     for (std::uint64_t seed = first; seed < first + count; ++seed) {
       Random random(seed);
       auto spec = draw(random);

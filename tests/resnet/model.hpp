@@ -30,7 +30,7 @@ class RandomResNet {
     std::vector<float> values;
   };
   void add_conv(const std::string& conv, const std::string& norm, int in, int out, int side);
-  [[nodiscard]] Map conv(const Map& x, const std::string& conv, const std::string& norm, int stride) const;
+  [[nodiscard]] Map conv(const Map& in, const std::string& conv, const std::string& norm, int stride) const;
   [[nodiscard]] Map block(const Map& x, const std::string& name, int stride) const;
   [[nodiscard]] double at(const std::string& name, int index) const {
     return tensors_.at(name).values.at(static_cast<std::size_t>(index));

@@ -80,7 +80,7 @@ void print_top_five(const std::string& name, std::span<const float> probabilitie
   }
   std::vector<std::size_t> order(probabilities.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater{}, [&](std::size_t i) { return probabilities[i]; });
+  std::ranges::sort(order, {}, [&](std::size_t i) { return std::pair(-probabilities[i], i); });
   order.resize(std::min<std::size_t>(order.size(), 5));
   std::cout << name << '\n' << std::fixed << std::setprecision(2);
   for (const std::size_t i : order) {
