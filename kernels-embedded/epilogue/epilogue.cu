@@ -24,56 +24,52 @@ __device__ inline float activate(float x, Function function) {
   return gelu(x, function);
 }
 
-template <class T, int Lanes, class Index>
-__device__ void finish(const T* sum, const T* residual, const T* bias, T* out, const Arguments& a) {
-  using Load = Packet<T, Lanes>;
-  const Layout& l = a.layout;
-  const auto packets = static_cast<Index>(l.columns / Lanes);
-  const auto rows = static_cast<Index>(l.rows);
-  const auto inner = static_cast<Index>(l.inner);
-  const Index total = packets * rows * inner * static_cast<Index>(l.outer);
-  for (Index i = Index{blockIdx.x} * blockDim.x + threadIdx.x; i < total;
-       i += Index{gridDim.x} * blockDim.x) {
-    const Index line = i / packets;
-    const Index matrix = line / rows;
-    const long long column = static_cast<long long>(i - line * packets) * Lanes;
-    const long long row = line - matrix * rows;
-    const long long at =
-        matrix / inner * l.outer_stride + matrix % inner * l.inner_stride + row * l.row_stride + column;
+struct Place {
+  const void *sum, *residual, *bias;
+  void* out;
+  long long at, row, column;
+};
 
-    Load sums{}, residuals{}, biases{}, result;
-    if (sum != nullptr) sums = *reinterpret_cast<const Load*>(sum + at);
-    if (residual != nullptr) residuals = *reinterpret_cast<const Load*>(residual + at);
-    if (bias != nullptr && !l.bias_by_row) biases = *reinterpret_cast<const Load*>(bias + column);
-    const float row_bias = bias != nullptr && l.bias_by_row ? static_cast<float>(bias[row]) : 0;
+template <class T, int Lanes>
+__device__ void finish_packet(const Place& p, const Arguments& a) {
+  using Load = Packet<T, Lanes>;
+  const auto load = [](const void* base, long long at) {
+    return base == nullptr ? Load{} : *reinterpret_cast<const Load*>(static_cast<const T*>(base) + at);
+  };
+  const bool by_row = p.bias != nullptr && a.layout.bias_by_row;
+  const Load sum = load(p.sum, p.at), residual = load(p.residual, p.at),
+             bias = load(by_row ? nullptr : p.bias, p.column);
+  const float row_bias = by_row ? static_cast<float>(static_cast<const T*>(p.bias)[p.row]) : 0;
+  const float beta = p.residual == nullptr ? 0 : a.beta;
+  Load result;
 #pragma unroll
-    for (int j = 0; j < Lanes; ++j) {
-      float x = static_cast<float>(sums.lane[j]);
-      if (residual != nullptr) x += a.beta * static_cast<float>(residuals.lane[j]);
-      result.lane[j] =
-          static_cast<T>(activate(x + (row_bias + static_cast<float>(biases.lane[j])), a.function));
-    }
-    *reinterpret_cast<Load*>(out + at) = result;
+  for (int j = 0; j < Lanes; ++j) {
+    const float x = static_cast<float>(sum.lane[j]) + beta * static_cast<float>(residual.lane[j]);
+    result.lane[j] = static_cast<T>(activate(x + (row_bias + static_cast<float>(bias.lane[j])), a.function));
   }
+  *reinterpret_cast<Load*>(static_cast<T*>(p.out) + p.at) = result;
 }
 
 template <class T>
-__device__ void finish_as(const void* sum, const void* residual, const void* bias, void* out,
-                          const Arguments& a) {
-  const auto* s = static_cast<const T*>(sum);
-  const auto* r = static_cast<const T*>(residual);
-  const auto* b = static_cast<const T*>(bias);
-  // Dividing in 32 bits is what keeps the wide path bound by memory.
-  if (a.lanes > 1) return finish<T, 16 / sizeof(T), unsigned>(s, r, b, static_cast<T*>(out), a);
-  finish<T, 1, unsigned long long>(s, r, b, static_cast<T*>(out), a);
+__device__ void finish(const Place& place, const Arguments& a) {
+  a.lanes > 1 ? finish_packet<T, 16 / sizeof(T)>(place, a) : finish_packet<T, 1>(place, a);
 }
 
-extern "C" __global__ void __launch_bounds__(256)
-    barecuda_finish(const void* sum, const void* residual, const void* bias, void* out, Arguments a) {
+/// A thread for each packet. 64-bit division has a quick path for operands that fit 32 bits.
+extern "C" __global__ void barecuda_finish(const void* sum, const void* residual, const void* bias, void* out,
+                                           Arguments a) {
+  const Layout& l = a.layout;
+  const long long first = (static_cast<long long>(blockIdx.x) * blockDim.x + threadIdx.x) * a.lanes;
+  const long long line = first / l.columns, matrix = line / l.rows, outer = matrix / l.inner;
+  if (outer >= l.outer) return;
+  const long long row = line - matrix * l.rows, column = first - line * l.columns;
+  const long long at =
+      outer * l.outer_stride + (matrix - outer * l.inner) * l.inner_stride + row * l.row_stride + column;
+  const Place place{sum, residual, bias, out, at, row, column};
   switch (a.type) {
-    case Type::f32: return finish_as<float>(sum, residual, bias, out, a);
-    case Type::f16: return finish_as<__half>(sum, residual, bias, out, a);
-    case Type::bf16: return finish_as<__nv_bfloat16>(sum, residual, bias, out, a);
+    case Type::f32: return finish<float>(place, a);
+    case Type::f16: return finish<__half>(place, a);
+    case Type::bf16: return finish<__nv_bfloat16>(place, a);
   }
 }
 

@@ -3,8 +3,6 @@
 #include <barecuda/embedded/epilogue.hpp>
 #include <barecuda/runtime.hpp>
 
-#include <algorithm>
-
 #include "base/text.hpp"
 
 namespace barecuda::detail {
@@ -23,8 +21,7 @@ std::int64_t element_count(const epilogue::Layout& l) { return l.outer * l.inner
 
 int lanes_for(const epilogue::Layout& l, DType type) {
   const auto lanes = static_cast<int>(vector_alignment / size_of(type));
-  const bool whole_packets = (l.columns | l.row_stride | l.inner_stride | l.outer_stride) % lanes == 0;
-  return whole_packets && element_count(l) / lanes < std::int64_t{1} << 31U ? lanes : 1;
+  return (l.columns | l.row_stride | l.inner_stride | l.outer_stride) % lanes == 0 ? lanes : 1;
 }
 
 class EmptyRoutine final : public Routine {
@@ -67,8 +64,7 @@ Finisher::Finisher(const Gpu& gpu, const epilogue::Layout& layout, DType type, A
     : kernel_(epilogue_module(gpu).kernel<epilogue::Finish>("barecuda_finish")),
       arguments_{layout, static_cast<epilogue::Type>(type), static_cast<epilogue::Function>(activation),
                  lanes_for(layout, type)},
-      blocks_(std::min<std::int64_t>(blocks_for(element_count(layout) / arguments_.lanes, epilogue_block),
-                                     1 << 20)) {}
+      blocks_(blocks_for(element_count(layout) / arguments_.lanes, epilogue_block)) {}
 
 void Finisher::run(const Stream& stream, const AnyView& sum, const AnyView& residual, float beta,
                    const AnyView& bias, const AnyView& out) const {

@@ -7,10 +7,6 @@ namespace {
 
 constexpr int pool_threads = 256;
 
-std::string entry(const std::string& name, bc::DType type) {
-  return name + "_" + std::string(to_string(type));
-}
-
 }  // namespace
 
 Network::Network(const bc::Runtime<Kernels>& gpu, Weights weights, Precision precision, int batch, int size)
@@ -18,8 +14,10 @@ Network::Network(const bc::Runtime<Kernels>& gpu, Weights weights, Precision pre
       precision_(precision),
       batch_(batch),
       layout_(bc::ConvPlanner(gpu).preferred_layout(precision.type, precision.math)),
-      max_pool_(gpu.load(Kernels::resnet).kernel<MaxPool>(entry("max_pool", precision.type))),
-      mean_pool_(gpu.load(Kernels::resnet).kernel<MeanPool>(entry("mean_pool", precision.type))),
+      max_pool_(gpu.load(Kernels::resnet)
+                    .kernel<MaxPool>(size_of(precision.type) == 2 ? "max_pool_16" : "max_pool_32")),
+      mean_pool_(
+          gpu.load(Kernels::resnet).kernel<MeanPool>("mean_pool_" + std::string(to_string(precision.type)))),
       softmax_(gpu.load(Kernels::resnet).kernel<Softmax>("softmax")) {
   Features features{3, size};
   stem_ = plan_conv(weights, "conv1", "bn1", {.stride = 2, .activation = bc::Activation::relu}, features);

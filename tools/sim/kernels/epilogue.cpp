@@ -6,13 +6,17 @@
 namespace barecuda::sim {
 namespace {
 
-void finish_stand_in(const testing::Grid& /*grid*/, const void* sum, const void* residual, const void* bias,
+void finish_stand_in(const testing::Grid& grid, const void* sum, const void* residual, const void* bias,
                      void* out, epilogue::Arguments arguments) {
   const epilogue::Layout& l = arguments.layout;
   const auto type = static_cast<DType>(arguments.type);
   for (const void* pointer : {sum, residual, bias, static_cast<const void*>(out)}) {
     if (arguments.lanes > 1 && !aligned_to(pointer, 16))
       throw std::runtime_error("a misaligned 16-byte access");
+  }
+  if (static_cast<long long>(grid.thread_count()) * arguments.lanes <
+      l.outer * l.inner * l.rows * l.columns) {
+    throw std::runtime_error("the grid does not cover the output");
   }
   const auto start = [&](long long outer, long long inner, long long row) {
     return outer * l.outer_stride + inner * l.inner_stride + row * l.row_stride;

@@ -10,6 +10,7 @@ struct alignas(sizeof(T) * Lanes) Packet {
   T lane[Lanes];
 };
 
+/// No input is below zero, and such floats have the order of their bits as signed integers, which `T` is.
 template <class T, int Lanes>
 __device__ void max_pool(const Packet<T, Lanes>* in, Packet<T, Lanes>* out, Planes p) {
   const unsigned depth = p.depth / Lanes, width = (p.width + 1) / 2, height = (p.height + 1) / 2;
@@ -31,11 +32,7 @@ __device__ void max_pool(const Packet<T, Lanes>* in, Packet<T, Lanes>* out, Plan
   for (int tap = 1; tap < 9; ++tap) {
 #pragma unroll
     for (int j = 0; j < Lanes; ++j) {
-      if constexpr (sizeof(T) == 4) {
-        window[0].lane[j] = fmaxf(window[0].lane[j], window[tap].lane[j]);
-      } else {
-        window[0].lane[j] = __hmax(window[0].lane[j], window[tap].lane[j]);
-      }
+      window[0].lane[j] = max(window[0].lane[j], window[tap].lane[j]);
     }
   }
   out[i] = window[0];
@@ -54,7 +51,7 @@ __device__ void mean_pool(const void* in, void* out, Planes p) {
   if (i >= p.count * p.depth) return;
   const T* first = static_cast<const T*>(in) + i / p.depth * pixels * p.depth + i % p.depth;
   float sum = 0;
-#pragma unroll 16
+#pragma unroll 7
   for (int pixel = 0; pixel < pixels; ++pixel) sum += static_cast<float>(first[pixel * p.depth]);
   static_cast<T*>(out)[i] = static_cast<T>(sum / pixels);
 }
@@ -73,16 +70,23 @@ __device__ float across_block(float value, Combine combine) {
 
 }  // namespace resnet
 
-#define RESNET_POOLS(name, T)                                                                               \
-  extern "C" __global__ void max_pool_##name(const void* in, void* out, resnet::Planes planes, int lanes) { \
-    resnet::max_pool<T>(in, out, planes, lanes);                                                            \
-  }                                                                                                         \
-  extern "C" __global__ void mean_pool_##name(const void* in, void* out, resnet::Planes planes) {           \
-    resnet::mean_pool<T>(in, out, planes);                                                                  \
-  }
-RESNET_POOLS(f32, float)
-RESNET_POOLS(f16, __half)
-RESNET_POOLS(bf16, __nv_bfloat16)
+using resnet::Planes;
+
+extern "C" __global__ void max_pool_16(const void* in, void* out, Planes planes, int lanes) {
+  resnet::max_pool<short>(in, out, planes, lanes);
+}
+extern "C" __global__ void max_pool_32(const void* in, void* out, Planes planes, int lanes) {
+  resnet::max_pool<int>(in, out, planes, lanes);
+}
+extern "C" __global__ void mean_pool_f32(const void* in, void* out, Planes planes) {
+  resnet::mean_pool<float>(in, out, planes);
+}
+extern "C" __global__ void mean_pool_f16(const void* in, void* out, Planes planes) {
+  resnet::mean_pool<__half>(in, out, planes);
+}
+extern "C" __global__ void mean_pool_bf16(const void* in, void* out, Planes planes) {
+  resnet::mean_pool<__nv_bfloat16>(in, out, planes);
+}
 
 extern "C" __global__ void softmax(const float* logits, float* probabilities, int columns) {
   logits += static_cast<size_t>(blockIdx.x) * columns;

@@ -10,7 +10,7 @@ struct Planes {
   int count = 0, height = 0, width = 0, depth = 0;
 };
 
-/// A 3x3 window at stride 2. A thread takes `lanes` channels: 1, or 16 bytes' worth.
+/// A 3x3 window at stride 2, after a ReLU. A thread takes `lanes` channels: 1, or 16 bytes' worth.
 using MaxPool = void(const void* in, void* out, Planes planes, int lanes);
 /// The mean of each plane, a thread for each output.
 using MeanPool = void(const void* in, void* out, Planes planes);
