@@ -18,14 +18,11 @@ set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR}
 
 include(tools/cmake/targets.cmake)
 include(tools/cmake/dependencies.cmake)
-include(tools/cmake/add_kernels.cmake OPTIONAL)
+include(tools/cmake/add_kernels.cmake)
 include(tools/cmake/library.cmake)
 
-foreach(folder kernels-embedded tools/sim)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
-endforeach()
+add_subdirectory(kernels-embedded)
+add_subdirectory(tools/sim)
 if(BARECUDA_BUILD_CLI OR BARECUDA_BUILD_TESTS)
   add_subdirectory(tools/cli)
 endif()
@@ -39,4 +36,4 @@ if(BARECUDA_BUILD_TESTS)
   endforeach()
 endif()
 
-include(tools/cmake/package.cmake OPTIONAL)
+include(tools/cmake/package.cmake)

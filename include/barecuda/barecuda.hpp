@@ -1,6 +1,7 @@
 #pragma once
 
-// The everyday API. The raw tables, barecuda::testing and the headers for other libraries are included by name.
+// The everyday API. The raw tables, barecuda::testing and the headers for other libraries are included by
+// name.
 
 #include <barecuda/control_flow.hpp>
 #include <barecuda/conv.hpp>
@@ -14,14 +15,11 @@
 #include <barecuda/matmul.hpp>
 #include <barecuda/probe.hpp>
 #include <barecuda/readback.hpp>
+#include <barecuda/receipt.hpp>
 #include <barecuda/runtime.hpp>
 #include <barecuda/safetensors.hpp>
 #include <barecuda/tensor.hpp>
-#include <barecuda/trace.hpp>
-#include <barecuda/tuning_store.hpp>
-#if __has_include(<barecuda/tuner.hpp>)
-#include <barecuda/tuner.hpp>
-#endif
-#if __has_include(<barecuda/tensor_map.hpp>)
 #include <barecuda/tensor_map.hpp>
-#endif
+#include <barecuda/trace.hpp>
+#include <barecuda/tuner.hpp>
+#include <barecuda/tuning_store.hpp>

@@ -111,7 +111,8 @@ Buffer::~Buffer() {
 }
 
 void Buffer::free_when_idle() {
-  on_release([&context = device->context, address = address_] { context.release(context.api.mem_free, address); });
+  on_release(
+      [&context = device->context, address = address_] { context.release(context.api.mem_free, address); });
 }
 
 void Buffer::free_to_pool() {
@@ -122,11 +123,16 @@ void Buffer::free_to_pool() {
   Lane* lane = history.writer;
   if (history.readers != 0)
     lane = ordering.lanes()[static_cast<std::size_t>(std::countr_zero(history.readers))].get();
-  const DriverScope scope(context);
+  const DriverScope scope(context, Binding::When::if_foreign);
   if (!lane->open || lane->foreign) [[unlikely]]
     lane = &device->spare_lane();
   if (Ordering::conflicts(*lane, history, true)) ordering.resolve(*lane, history, true);
-  context.call(context.api.mem_free_async, address_, lane->stream);
+  raw::Result result = context.api.mem_free_async(address_, lane->stream);
+  if (result == raw::Result::invalid_context) [[unlikely]] {
+    const Binding binding(context);
+    result = context.api.mem_free_async(address_, lane->stream);
+  }
+  context.check(result, context.api.mem_free_async.name);
   ordering.advance(*lane);
   address_ = 0;
 }

@@ -38,6 +38,7 @@ Device::~Device() {
 
 Lane& Device::spare_lane() {
   if (spare_lane_ == nullptr) {
+    const DriverScope scope(context);
     if (spare_stream_.get() == nullptr) *spare_stream_.out() = make_stream(context).disown();
     spare_lane_ = &ordering.open(spare_stream_.get(), false);
   }

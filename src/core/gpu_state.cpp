@@ -2,6 +2,7 @@
 
 #include "base/fail.hpp"
 #include "base/policy.hpp"
+#include "core/ledger.hpp"
 #include "core/tracer.hpp"
 
 namespace barecuda::detail {
@@ -53,7 +54,9 @@ const LoadedLibrary& GpuState::library(Library which) {
   auto found = libraries_.find(which);
   if (found == libraries_.end()) {
     const DriverScope scope(context);
-    found = libraries_.emplace(which, load_library(which, context.driver.info, profile, options)).first;
+    LoadedLibrary loaded = load_library(which, context.driver.info, profile, options);
+    Ledger::note(*this, Ledger::List::libraries, {cat(which), cat(loaded.info.version), loaded.info.path});
+    found = libraries_.emplace(which, std::move(loaded)).first;
   }
   return found->second;
 }

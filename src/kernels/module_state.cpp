@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/fail.hpp"
+#include "core/ledger.hpp"
 
 namespace barecuda::detail {
 namespace {
@@ -34,7 +35,7 @@ template <class Items>
 
 }  // namespace
 
-Module ModuleState::load(const GpuState& gpu, const char* bytes, ArtifactId id, ImageInfo image, bool jit) {
+Module ModuleState::load(GpuState& gpu, const char* bytes, ArtifactId id, ImageInfo image, bool jit) {
   const Context& context = gpu.context;
   context.require_usable();
   const auto state = std::make_shared<ModuleState>(gpu.device);
@@ -55,6 +56,8 @@ Module ModuleState::load(const GpuState& gpu, const char* bytes, ArtifactId id, 
       [&context, handle = loaded.get()] { context.release(context.api.module_unload, handle); });
   state->handle_ = loaded.disown();
 
+  Ledger::note(gpu, Ledger::List::artifacts,
+               {id.sha256, cat(id.tier, ' ', id.format, ' ', id.target), id.area});
   state->info_ = {.id = std::move(id), .jit = jit, .load_time = std::chrono::steady_clock::now() - start};
   for (const ImageEntry& entry : image.entries) state->info_.entries.push_back(entry.name);
   state->image_ = std::move(image);

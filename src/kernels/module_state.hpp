@@ -24,7 +24,7 @@ struct KernelState {
 class ModuleState final : public Resource {
  public:
   /// Hands checked bytes to the driver. PTX must be followed by a NUL.
-  static Module load(const GpuState& gpu, const char* bytes, ArtifactId id, ImageInfo image, bool jit);
+  static Module load(GpuState& gpu, const char* bytes, ArtifactId id, ImageInfo image, bool jit);
 
   using Resource::Resource;
 

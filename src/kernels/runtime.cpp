@@ -11,7 +11,7 @@
 namespace barecuda::detail {
 namespace {
 
-Module load_embedded(const GpuState& gpu, const EmbeddedArea& area, const EmbeddedImage& image) {
+Module load_embedded(GpuState& gpu, const EmbeddedArea& area, const EmbeddedImage& image) {
   ArtifactId id = identify(area, image);
   const std::string_view bytes(image.begin, image.end);
   if (sha256(bytes) != image.sha256) {
@@ -28,7 +28,7 @@ Module load_embedded(const GpuState& gpu, const EmbeddedArea& area, const Embedd
 /// One identity an area. A load holds up only those who want the same area.
 class ModuleCache : public Slot {
  public:
-  Module load(const GpuState& gpu, const EmbeddedArea& area, const EmbeddedImage& image) {
+  Module load(GpuState& gpu, const EmbeddedArea& area, const EmbeddedImage& image) {
     Entry& entry = [&]() -> Entry& {
       const std::scoped_lock guard(lock_);
       return entries_[&area];

@@ -10,6 +10,7 @@
 
 #include "base/fail.hpp"
 #include "core/internals.hpp"
+#include "core/ledger.hpp"
 #include "math/epilogue.hpp"
 #include "math/lru.hpp"
 #include "math/plan.hpp"
@@ -42,9 +43,8 @@ class Planner {
     };
     const Request request(gpu, spec);
     Cache& cache = state_of(gpu).template slot<Shared>().cache;
-    return request.bind(cache.get({request.engine, request.problem, 0}, [&] {
-      return std::make_shared<Choice>(request.choose(), request.engine, PlanSource::rule);
-    }));
+    return request.bind(cache.get({request.engine, request.problem, 0},
+                                  [&] { return request.adopt(request.choose(), PlanSource::rule); }));
   }
 
   std::shared_ptr<const Plan> plan(const Spec& spec) {
@@ -57,8 +57,8 @@ class Planner {
 
   [[nodiscard]] std::shared_ptr<const Plan> plan(const Spec& spec, std::string_view config) const {
     const Request request(gpu_, spec);
-    return std::make_shared<Plan>(request.bind(std::make_shared<Choice>(
-        request.build(config), request.engine, PlanSource::caller, "asked for by name")));
+    return std::make_shared<Plan>(
+        request.bind(request.adopt(request.build(config), PlanSource::caller, "asked for by name")));
   }
 
   [[nodiscard]] std::vector<std::string> candidates(const Spec& spec) const {
@@ -105,6 +105,14 @@ class Planner {
     [[nodiscard]] Problem widest() const { return resolve(Op::widest(spec)); }
     [[nodiscard]] Plan bind(std::shared_ptr<const Choice> choice) const {
       return {gpu, forms, std::move(choice)};
+    }
+
+    [[nodiscard]] std::shared_ptr<const Choice> adopt(RoutinePtr routine, PlanSource source,
+                                                      std::string reason = {}) const {
+      Ledger::note(state_of(gpu), Ledger::List::plans,
+                   {cat(Op::name, '/', engine, ' ', problem, " rows=", Op::rows(problem).second),
+                    routine->info().config});
+      return std::make_shared<Choice>(std::move(routine), engine, source, std::move(reason));
     }
 
     [[nodiscard]] RoutinePtr choose() const {
@@ -159,13 +167,13 @@ class Planner {
     if (lookup.record) {
       const std::scoped_lock lock(mutex_);
       misses_.erase(key);
-      return std::make_shared<Choice>(routine, request.engine, PlanSource::store, lookup.reason);
+      return request.adopt(routine, PlanSource::store, lookup.reason);
     }
     routine = request.choose();
     const std::scoped_lock lock(mutex_);
     if (misses_.size() < kept_misses) misses_.emplace(key, Op::widest(request.spec));
-    return std::make_shared<Choice>(routine, request.engine, PlanSource::rule,
-                                    cat(routine->info().reason, "; not tuned: ", lookup.reason, objection));
+    return request.adopt(routine, PlanSource::rule,
+                         cat(routine->info().reason, "; not tuned: ", lookup.reason, objection));
   }
 
   const Gpu gpu_;

@@ -1,9 +1,12 @@
 #include <barecuda/hot_section.hpp>
+#include <barecuda/matmul.hpp>
+#include <barecuda/receipt.hpp>
 #include <barecuda/trace.hpp>
 
 #include <algorithm>
 #include <cmath>
 
+#include "base/file.hpp"
 #include "base/json_reader.hpp"
 #include "support/basic.hpp"
 
@@ -58,4 +61,33 @@ TEST_CASE("poisoned memory reads as NaN") {
   const test::Basic basic({}, {.tracing = {.poison_memory = true}});
   CHECK(std::isnan(DeviceTensor<float>::uninitialized(basic.gpu, {1}).download(basic.gpu)[0]));
   CHECK_EQ(DeviceTensor<float>::zeros(basic.gpu, {1}).download(basic.gpu)[0], 0);
+}
+
+TEST_CASE("a receipt's fingerprint follows what was loaded, but not its order or its names") {
+  const test::Rig rig;
+  const auto after_loading = [&](std::initializer_list<const char*> images, const char* consumer) {
+    const Gpu gpu = rig.open({.consumer = consumer});
+    for (const char* image : images)
+      Module::from_bytes(gpu, detail::read_file(test::basic_image("basic.sm75.ptx")) + image, consumer);
+    return Receipt::of(gpu);
+  };
+  const Receipt receipt = after_loading({"// a", "// b"}, "one");
+  CHECK_EQ(after_loading({"// b", "// a", "// b"}, "two").fingerprint, receipt.fingerprint);
+  CHECK_NE(after_loading({"// a"}, "one").fingerprint, receipt.fingerprint);
+
+  const auto json = detail::Json::parse(receipt.json, "receipt", ErrorKind::invalid_file);
+  const detail::JsonReader fields(json, "receipt", ErrorKind::invalid_file);
+  CHECK_EQ(fields["provider"].string(), test::on_gpu() ? "nvidia" : "simulator");
+  CHECK_EQ(fields["artifacts"].items().size(), 2);
+  CHECK_EQ(fields["fingerprint"].string(), receipt.fingerprint);
+}
+
+TEST_CASE("a receipt lists libraries and plans") {
+  const test::Rig rig;
+  const Gpu gpu = rig.open(Profile::with_libraries());
+  const MatmulPlan plan = MatmulPlanner(gpu).plan({.m = 8, .n = 8, .k = 8});
+  const auto json = detail::Json::parse(Receipt::of(gpu).json, "receipt", ErrorKind::invalid_file);
+  const detail::JsonReader fields(json, "receipt", ErrorKind::invalid_file);
+  CHECK_EQ(fields["libraries"].items().at(0)["name"].string(), "cublasLt");
+  CHECK_EQ(fields["plans"].items().at(0)["config"].string(), plan.info().config);
 }

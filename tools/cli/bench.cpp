@@ -1,21 +1,16 @@
 #include "cli/bench.hpp"
 
-#include "bench/host_suites.hpp"
-#if __has_include("bench/gemm.hpp")
 #include "bench/conv.hpp"
 #include "bench/gemm.hpp"
-#endif
+#include "bench/host_suites.hpp"
 
 namespace barecuda::cli {
 
 Command bench_command() {
   return {.name = "bench",
           .help = "Time barecuda against its peer, in one process, after checking each result",
-          .subcommands = {bench::launch_command(), bench::transfer_command(),
-#if __has_include("bench/gemm.hpp")
-                          bench::gemm_command(), bench::conv_command()
-#endif
-          }};
+          .subcommands = {bench::launch_command(), bench::transfer_command(), bench::gemm_command(),
+                          bench::conv_command()}};
 }
 
 }  // namespace barecuda::cli
