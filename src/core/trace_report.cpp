@@ -19,7 +19,7 @@ struct Tally {
 
 std::vector<std::pair<std::string, Tally>> largest_first(const std::map<std::string, Tally>& tallies) {
   std::vector<std::pair<std::string, Tally>> rows(tallies.begin(), tallies.end());
-  std::ranges::stable_sort(rows, std::greater(), [](const auto& row) { return row.second.total; });
+  std::ranges::sort(rows, {}, [](const auto& row) { return std::pair(-row.second.total, row.first); });
   return rows;
 }
 

@@ -79,7 +79,7 @@ std::vector<HostRow> measure_transfers(const Gpu& gpu) {
     measure_size(gpu, Words(source).first(words), Words(landing).first(words), pinned.write().first(words),
                  rows);
   }
-  std::ranges::stable_partition(rows, [](const HostRow& row) { return row.name.starts_with("upload"); });
+
   return rows;
 }
 
