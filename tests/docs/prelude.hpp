@@ -6,6 +6,7 @@
 #include <barecuda/borrow.hpp>
 #include <barecuda/communicator.hpp>
 #include <barecuda/compile.hpp>
+#include <barecuda/raw/cublas.hpp>
 #include <barecuda/testing/simulator.hpp>
 #include <fstream>
 #include <iostream>
@@ -23,10 +24,11 @@ extern const bc::Module module;
 extern const bc::Kernel<void(float*, int, int)> softmax;
 extern const bc::TuningStore store;
 extern const bc::Matmul spec;
-extern const bc::TensorView<float> x, w, y, input, output, partial, total;
+extern const bc::TensorView<float> x, w, y, input, output, partial, total, qkv, scores;
+extern const bc::TensorView<bc::Half> x16, w16, y16, b16, checkpoint_filter, bias, shortcut;
 extern const bc::TensorView<int> running;
 extern bc::PinnedBuffer<float> pinned;
-extern const int m, n, k, batch, tokens, width, rank, size;
+extern const int m, n, k, batch, tokens, width, depth, tiles, rank, size;
 extern const std::string source;
 extern const std::filesystem::path folder, data_folder;
 
