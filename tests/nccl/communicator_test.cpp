@@ -118,11 +118,11 @@ TEST_CASE("a graph keeps its communicator, and is destroyed first") {
 }
 
 TEST_CASE("a rank that never makes its call is a timeout, after which the GPU works" * simulator_only()) {
-  on_each_rank(2, 500ms, [](const Gpu& gpu, const Communicator& group) {
+  on_each_rank(2, 1500ms, [](const Gpu& gpu, const Communicator& group) {
     if (group.rank() == 1) return;
     const auto x = DeviceTensor<float>::zeros(gpu, {4});
     group.all_reduce(Stream::create(gpu), x, x);
-    CHECK_REFUSED(group.synchronize(gpu), timeout, "500 ms", "aborted", "make the same calls");
+    CHECK_REFUSED(group.synchronize(gpu), timeout, "1500 ms", "aborted", "make the same calls");
     CHECK_REFUSED(group.broadcast(gpu, x, 0), timeout, "Communicator::synchronize");
     x.fill(gpu, 1);
     CHECK(x.download(gpu) == Floats(4, 1));

@@ -30,7 +30,7 @@ TEST_CASE("the shortest project gets a portable tier, and compilers that keep th
 TEST_CASE("settings pass from the project to areas and tiers") {
   const Project project = project_of(R"({
     "defines": {"A": 1, "B": "x"}, "nvcc_flags": "-std=c++17", "ptxas": {"default": 12.6, "SM_89": "V12.8.93"},
-    "tiers": {"sm_90a": {"nvcc": "12.8", "source": "hopper.cu", "defines": {"A": true}}, "8.0": [8.9, 86]},
+    "tiers": {"sm_90a": {"nvcc": "12.8", "source": "hopper.cu", "defines": {"A": true, "B": null}}, "8.0": [8.9, 86]},
     "areas": {"z": {"nvcc_flags": ["-O3"], "ptxas_flags": ["-O2"]}, "a": {"source": "a.ptx", "tiers": {"sm120": "120a"}}}
   })");
   REQUIRE_EQ(project.variants.size(), 3);
@@ -40,7 +40,7 @@ TEST_CASE("settings pass from the project to areas and tiers") {
   CHECK_EQ(command_of(all[0].cubins[0]), "ptxas 12.6 -arch=sm_86 -O2");
   CHECK_EQ(command_of(all[0].cubins[1]), "ptxas 12.8.93 -arch=sm_89 -O2");
   CHECK_EQ(all[1].source, "hopper.cu");
-  CHECK_EQ(command_of(all[1].ptx), "nvcc 12.8 -ptx -arch=sm_90a -DA=true -DB=x -std=c++17 -O3");
+  CHECK_EQ(command_of(all[1].ptx), "nvcc 12.8 -ptx -arch=sm_90a -DA=true -std=c++17 -O3");
   CHECK(all[2].ptx.step.tool.empty());
   CHECK_EQ(to_string(all[2].max_isa), "8.8");
 }

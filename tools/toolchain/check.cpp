@@ -130,7 +130,7 @@ class Checker {
              " here; remove any -arch flag from the project, and ", rebuild_);
     }
     if (info.format == ImageFormat::ptx) {
-      if (info.entries != record.entries) {
+      if (!std::ranges::is_permutation(info.entries, record.entries)) {
         report("edited", project_.manifest(), "does not list the entries that ", image.file, " has; ",
                rebuild_);
       }
@@ -220,7 +220,9 @@ std::vector<Finding> compare(const Project& project, const Manifest& rebuilt) {
     expect(project.images() / variant.ptx.file, variant.ptx.sha256);
     for (const ImageRecord& cubin : variant.cubins) expect(project.images() / cubin.file, cubin.sha256);
   }
-  if (findings.empty()) expect(project.manifest(), sha256(rebuilt.text()));
+  if (findings.empty() && Manifest::read(project.manifest()).text() != rebuilt.text()) {
+    expect(project.manifest(), sha256(rebuilt.text()));
+  }
   return findings;
 }
 

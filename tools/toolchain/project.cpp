@@ -109,7 +109,11 @@ Settings inherit(Settings settings, const JsonReader& level, Keys... own_keys) {
     for (const auto& [name, value] : defines->members()) {
       if (!is_identifier(name))
         defines->fail(cat('\'', name, R"(' is not a macro's name; write {"TILE": 64})"));
-      settings.defines[name] = scalar_text(value);
+      if (value.json().is_null()) {
+        settings.defines.erase(name);
+      } else {
+        settings.defines[name] = scalar_text(value);
+      }
     }
   }
   add_flags(settings.nvcc_flags, level.find("nvcc_flags"));
