@@ -18,8 +18,9 @@ Outcome configure(const Workspace& folder, const std::string& arguments,
                detail::cat("cmake_minimum_required(VERSION 3.22)\nproject(p CXX)\ninclude(\"", source_dir(),
                            "/tools/cmake/add_kernels.cmake\")\n",
                            "add_library(p STATIC)\nbarecuda_add_kernels(p ", arguments, ")\n"));
-  Outcome outcome = run({BARECUDA_CMAKE, "-G", BARECUDA_GENERATOR, "-DCMAKE_CXX_COMPILER=" BARECUDA_CXX, "-S",
-                         folder.path(), "-B", folder.path() / "build", option});
+  Outcome outcome =
+      run({BARECUDA_CMAKE, "-G", BARECUDA_GENERATOR, detail::cat("-DCMAKE_CXX_COMPILER=", BARECUDA_CXX), "-S",
+           folder.path(), "-B", folder.path() / "build", option});
   // CMake wraps its messages.
   for (std::size_t at = 0; (at = outcome.output.find("\n  ", at)) != std::string::npos;)
     outcome.output.replace(at, 3, " ");

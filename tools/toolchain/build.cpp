@@ -66,8 +66,8 @@ class Builder {
   }
 
   /// Returns what it printed.
-  std::string run_step(const Compiler& compiler, const ImagePlan& plan,
-                       const std::vector<std::string>& files) const {
+  [[nodiscard]] std::string run_step(const Compiler& compiler, const ImagePlan& plan,
+                                     const std::vector<std::string>& files) const {
     std::vector<std::string> command{compiler.program};
     command.insert(command.end(), plan.step.arguments.begin(), plan.step.arguments.end());
     command.insert(command.end(), files.begin(), files.end());
@@ -144,7 +144,7 @@ class Builder {
     }
     if (info.target != record.tier.target) {
       fail(ErrorKind::invalid_file, source, " is PTX for ", info.target, ", not for tier ", record.tier,
-           "; give area ", record.area, " \"tiers\": {\"", Tier{info.target}, "\": [...]} in ",
+           "; give area ", record.area, R"( "tiers": {")", Tier{info.target}, "\": [...]} in ",
            project_.file);
     }
     const std::string clean = detail::clean_ptx(text);

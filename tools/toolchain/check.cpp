@@ -143,7 +143,7 @@ class Checker {
     if (isa > variant.max_isa) {
       report("isa", file, "is PTX ISA ", isa, ", which needs a CUDA ", detail::oldest_driver_for_isa(isa),
              " driver, but the cap is ", variant.max_isa,
-             "; build it with an older compiler, or set \"max_isa\": \"", isa, "\" in ", project_.file);
+             R"(; build it with an older compiler, or set "max_isa": ")", isa, "\" in ", project_.file);
     }
     if (variant.allow_narrowing) return;
     if (const auto lines = narrowed_shared_addresses(text); !lines.empty()) {

@@ -24,7 +24,7 @@ auto guarded(const Body& body) noexcept -> decltype(body()) {
 }
 
 template <class Body>
-bc::AnyView* new_tensor(bc::NativeStream native, const Body& body) noexcept {
+bc::AnyView* new_tensor(bc::NativeStream native, const Body& body) {
   return guarded([&] { return new bc::AnyView(body(bc::Stream::borrow(gpu.value(), native))); });
 }
 

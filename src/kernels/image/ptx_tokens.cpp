@@ -68,7 +68,7 @@ bool PtxTokens::skip_block() noexcept {
 }
 
 std::size_t PtxTokens::line_of(std::string_view token) const noexcept {
-  return 1 + static_cast<std::size_t>(std::count(text_.data(), token.data(), '\n'));
+  return 1 + static_cast<std::size_t>(std::count(text_.begin(), token.begin(), '\n'));
 }
 
 }  // namespace barecuda::detail
