@@ -6,6 +6,12 @@ using namespace barecuda::gemm;
 #define BARECUDA_KERNEL(name, threads, ...) \
   BARECUDA_ENTRY(name, threads)(const __grid_constant__ Problem p) { __VA_ARGS__(p); }
 
+#define BARECUDA_GEMV_KERNEL(type, rows)                                        \
+  BARECUDA_ENTRY(type##_gemv_##rows, kGemvThreads,                              \
+                 gemv_blocks_per_sm(rows))(const __grid_constant__ Problem p) { \
+    gemv<Scalar::type, rows>(p);                                                \
+  }
+
 #if __CUDA_ARCH__ < 900
 #define BARECUDA_REDUCE_KERNEL(type) BARECUDA_KERNEL(type##_reduce, kElementwiseThreads, reduce<Scalar::type>)
 #else
@@ -13,8 +19,8 @@ using namespace barecuda::gemm;
 #endif
 
 #define BARECUDA_DIRECT_KERNELS(type)                                           \
-  BARECUDA_KERNEL(type##_gemv_1, kGemvThreads, gemv<Scalar::type, 1>)           \
-  BARECUDA_KERNEL(type##_gemv_4, kGemvThreads, gemv<Scalar::type, 4>)           \
+  BARECUDA_GEMV_KERNEL(type, 1)                                                 \
+  BARECUDA_GEMV_KERNEL(type, 4)                                                 \
   BARECUDA_KERNEL(type##_depthwise, kDepthwiseThreads, depthwise<Scalar::type>) \
   BARECUDA_REDUCE_KERNEL(type)
 

@@ -25,20 +25,19 @@ struct Widened {
   }
 };
 
-BARECUDA_DEVICE uint4 load_once(const char* address) {
-  uint4 v;
-  asm volatile("ld.global.L1::no_allocate.L2::128B.v4.u32 {%0, %1, %2, %3}, [%4];"
-               : "=r"(v.x), "=r"(v.y), "=r"(v.z), "=r"(v.w)
-               : "l"(address));
-  return v;
-}
+/// Predicated by hand: behind a branch, each load would wait for the one before.
+#define BARECUDA_LOAD_IF(vector, address, real, hints)                          \
+  asm volatile("{ .reg .pred p; setp.ne.b32 p, %5, 0; @p ld.global" hints       \
+               ".v4.u32 {%0, %1, %2, %3}, [%4]; }"                              \
+               : "+r"(vector.x), "+r"(vector.y), "+r"(vector.z), "+r"(vector.w) \
+               : "l"(address), "r"(int{real}))
 
 /// A few rows of A times B, at the speed that B can be read. Both are contiguous in k and aligned.
 /// Each warp takes two columns, and the schedule's splits are warps here, which take turns along k.
 template <Scalar kType, int kRows>
 BARECUDA_DEVICE void gemv(const Problem& p) {
   constexpr int kWarps = kGemvThreads / kWarpSize;
-  constexpr int kInFlight = 4;
+  constexpr int kInFlight = kRows == 1 ? 4 : 2;
   __shared__ float sums_of[kWarps][kRows][kGemvColumns];
   const Schedule& schedule = p.schedule;
   const Tile tile = schedule.tile(blockIdx.x);
@@ -76,18 +75,21 @@ BARECUDA_DEVICE void gemv(const Problem& p) {
   float sums[kRows][kGemvColumns] = {};
 #pragma unroll 1
   for (int64_t byte = first_byte; byte < bytes; byte += kInFlight * step) {
-    uint4 weights[kInFlight][kGemvColumns];
-    uint4 inputs[kInFlight][kRows];
+    uint4 weights[kInFlight][kGemvColumns] = {};
+    uint4 inputs[kInFlight][kRows] = {};
 #pragma unroll
     for (int u = 0; u < kInFlight; ++u) {
       const int64_t at = byte + u * step;
 #pragma unroll
-      for (int j = 0; j < kGemvColumns; ++j) weights[u][j] = at < bytes ? load_once(b[j] + at) : uint4{};
+      for (int j = 0; j < kGemvColumns; ++j) {
+        BARECUDA_LOAD_IF(weights[u][j], b[j] + at, at < bytes, ".L1::no_allocate.L2::128B");
+      }
 #pragma unroll
-      for (int i = 0; i < kRows; ++i) inputs[u][i] = at < bytes ? load_global<uint4>(a[i] + at) : uint4{};
+      for (int i = 0; i < kRows; ++i) BARECUDA_LOAD_IF(inputs[u][i], a[i] + at, at < bytes, "");
     }
+    // Last first, so that no sum can stall the warp while it has loads left to start.
 #pragma unroll
-    for (int u = 0; u < kInFlight; ++u) {
+    for (int u = kInFlight - 1; u >= 0; --u) {
 #pragma unroll
       for (int at = 0; at < kRows * kGemvColumns; ++at) {
         const Widened<kType> x(inputs[u][at / kGemvColumns]);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <tuple>
 
 #include "math/builtin/estimate.hpp"
 #include "math/builtin/geometry.hpp"
@@ -19,7 +20,8 @@ struct TileSize {
 std::vector<TileSize> tiled_sizes(Mode mode, Generation generation) {
   std::vector<TileSize> sizes{{16, 64}, {64, 64}};
   if (mode == Mode::fp32) {
-    sizes.insert(sizes.end(), {{32, 32}, {64, 32}, {128, 32}, {128, 64}});
+    sizes.insert(sizes.end(), {{64, 32}, {128, 64}});
+    if (generation == Generation::sm90a) sizes.insert(sizes.end(), {{32, 32}, {128, 32}});
     if (generation != Generation::sm75) sizes.push_back({128, 128});
   } else if (generation != Generation::sm90a) {
     sizes.push_back({128, generation == Generation::sm75 || mode == Mode::tf32x3 ? 64 : 128});
@@ -93,7 +95,8 @@ std::vector<Option> options_for(const Product& product, const Machine& machine) 
       options.push_back({choice, estimate(*staged, choice, *geometry, machine), workspace});
     }
   }
-  std::ranges::stable_sort(options, {}, &Option::microseconds);
+  std::ranges::sort(options, {},
+                    [](const Option& option) { return std::tie(option.microseconds, option.choice); });
   return options;
 }
 

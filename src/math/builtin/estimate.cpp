@@ -50,8 +50,8 @@ constexpr double kGemvLaunch = 1800;
 constexpr double kGemvPerProduct = 0.016;
 constexpr double kGemvTrip = 700;
 
-/// Limits that overlap, though never perfectly.
-double overlapped(double a, double b) { return std::sqrt(std::hypot(a * a, b * b)); }
+/// Limits that overlap, though never perfectly. Roots round alike in every C library, so plans do too.
+double overlapped(double a, double b) { return std::sqrt(std::sqrt(a * a * a * a + b * b * b * b)); }
 
 double real(int64_t value) { return static_cast<double>(value); }
 
@@ -74,10 +74,12 @@ double usable_sms(const Geometry& g, const Choice& choice, const Machine& machin
 double gemv_cycles(const Product& product, const Choice& choice, const Geometry& g, const Machine& machine) {
   const double per_sm = std::ceil(real(g.blocks) / machine.sm_count);
   const double k = product.problem.k;
-  const double trips = std::ceil(k * product.element_bytes() / (2048.0 * choice.splits));
-  const double waves = std::ceil(per_sm / (choice.rows == 1 ? 8 : 2));
+  const double trips =
+      std::ceil(k * product.element_bytes() / ((choice.rows == 1 ? 2048.0 : 1024.0) * choice.splits));
+  const double waves = std::ceil(per_sm / gemm::gemv_blocks_per_sm(choice.rows));
   const double arithmetic = per_sm * k * choice.columns * (choice.rows + 1) * kGemvPerProduct;
-  return kGemvLaunch + overlapped(waves * trips * kGemvTrip, arithmetic);
+  const double from_l2 = per_sm * k * choice.columns * product.element_bytes() / kL2Rate;
+  return kGemvLaunch + overlapped(overlapped(waves * trips * kGemvTrip, arithmetic), from_l2);
 }
 
 Costs costs_of(Mode mode, Family family) {

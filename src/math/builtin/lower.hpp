@@ -10,6 +10,6 @@ namespace barecuda::builtin {
 inline constexpr int64_t kMaxExtent = INT32_MAX - 1024;
 
 [[nodiscard]] Product lower(const detail::MatmulProblem& problem);
-[[nodiscard]] Product lower(const detail::ConvProblem& problem);
+[[nodiscard]] Product lower(const detail::ConvProblem& conv);
 
 }  // namespace barecuda::builtin

@@ -2,6 +2,7 @@
 // Everything here is plain data: choosing a kernel and laying out its launch need no GPU.
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <string>
 
@@ -75,6 +76,7 @@ struct Choice {
   Staging staging = Staging::none;
 
   [[nodiscard]] int cluster_size() const { return cluster_rows * cluster_columns; }
+  friend auto operator<=>(const Choice&, const Choice&) = default;
 };
 
 /// "hopper 128x64 split 2 resident 2 aligned". Tuning files hold it, so a text keeps its meaning.
