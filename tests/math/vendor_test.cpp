@@ -109,6 +109,13 @@ TEST_CASE_FIXTURE(WithLibraries,
 }
 
 TEST_CASE_FIXTURE(WithLibraries,
+                  "a product that cuBLASLt cannot do is refused with the reason" * simulator_only()) {
+  for (std::uint64_t call = 0; call < 20; ++call) rig.simulator().fail("cublasLtMatmulAlgoCheck", 15, call);
+  CHECK_REFUSED(products.plan({.m = 3, .n = 5, .k = 7}), unsupported,
+                "no algorithm for the fp32 product 3x5x7", "does not fit this product", "Engine::builtin");
+}
+
+TEST_CASE_FIXTURE(WithLibraries,
                   "a library's failure names the call and steers no choice" * simulator_only()) {
   const Matmul spec{.m = 2, .n = 2, .k = 2};
   const Trial trial(gpu, spec);
