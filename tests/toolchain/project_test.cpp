@@ -100,6 +100,12 @@ TEST_CASE("no trace of the checkout's folder stays in PTX") {
            "\t.file\t1 \"n.cu\"\n\t.file\t2 \"here/h.cuh\"\n");
 }
 
+TEST_CASE("nor in the names that -lineinfo spells out as numbers") {
+  const std::string head = ".section .debug_str {\n$L__s:\n.b8 95,73,78,84,69,82,78,65,76,95,";
+  CHECK_EQ(toolchain::without_paths(head + "100,53,55\n.b8 102,55,98,52,55,95,57,0\n}"),
+           head + "48,48,48\n.b8 48,48,48,48,48,95,57,0\n}");
+}
+
 TEST_CASE("ptxas's log gives spills and remarks") {
   const std::string log =
       "ptxas info    : 0 bytes gmem\n"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/image/ptx_tokens.hpp"
 #include "toolchain/common.hpp"
 
 namespace barecuda::toolchain {
@@ -11,15 +12,40 @@ bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
-void zero_path_hashes(std::string& ptx, std::string_view prefix) {
+void zero_path_hashes(std::string& text) {
   constexpr std::size_t digits = 8;
-  for (std::size_t at = ptx.find(prefix); at != std::string::npos; at = ptx.find(prefix, at)) {
-    at += prefix.size();
-    // The length is kept, since mangled names count their letters.
-    if (ptx.find_first_not_of("0123456789abcdef", at) == at + digits && ptx[at + digits] == '_') {
-      ptx.replace(at, digits, digits, '0');
+  for (const std::string_view prefix : {"_INTERNAL_", "_GLOBAL__N__"}) {
+    for (std::size_t at = text.find(prefix); at != std::string::npos; at = text.find(prefix, at)) {
+      at += prefix.size();
+      // The length is kept, since mangled names count their letters.
+      if (text.find_first_not_of("0123456789abcdef", at) == at + digits && text[at + digits] == '_') {
+        text.replace(at, digits, digits, '0');
+      }
     }
   }
+}
+
+/// Debug sections spell the same names out as lists of numbers, over several lines.
+std::string with_zeroed_debug_names(std::string_view ptx) {
+  detail::PtxTokens tokens(ptx.substr(std::min(ptx.find(".section"), ptx.size())));
+  std::vector<std::string_view> numbers;
+  std::string letters;
+  for (std::string_view token = tokens.next(); !token.empty(); token = tokens.next()) {
+    if (token == ".b8" || token == ",") continue;
+    numbers.push_back(token);
+    letters += static_cast<char>(detail::parse_count(token).value_or(0));
+  }
+  std::string zeroed = letters;
+  zero_path_hashes(zeroed);
+
+  std::string out;
+  const char* copied = ptx.begin();
+  for (std::size_t i = 0; i < numbers.size(); ++i) {
+    if (zeroed[i] == letters[i]) continue;
+    out.append(copied, numbers[i].begin()).append(std::to_string(zeroed[i]));
+    copied = numbers[i].end();
+  }
+  return out.append(copied, ptx.end());
 }
 
 }  // namespace
@@ -42,14 +68,13 @@ std::vector<std::string> own_dependencies(std::string_view rule) {
 }
 
 std::string without_paths(std::string ptx) {
-  zero_path_hashes(ptx, "_INTERNAL_");
-  zero_path_hashes(ptx, "_GLOBAL__N__");
+  zero_path_hashes(ptx);
   for (std::size_t at = ptx.find("\t.file\t"); at != std::string::npos; at = ptx.find("\t.file\t", at + 1)) {
     const std::string_view line = std::string_view(ptx).substr(at, ptx.find('\n', at) - at);
     const std::size_t quote = line.find("\"/");
     if (quote != std::string_view::npos) ptx.erase(at + quote + 1, line.rfind('/') - quote);
   }
-  return ptx;
+  return with_zeroed_debug_names(ptx);
 }
 
 std::map<std::string, std::int64_t> spills_in(std::string_view log) {
