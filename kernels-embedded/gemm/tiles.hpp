@@ -57,7 +57,7 @@ inline constexpr int kGemvThreads = 256;
 inline constexpr int kGemvColumns = 2;  ///< For each warp.
 
 /// Few enough to leave registers for all the loads of a round, which the compiler would otherwise serialise.
-BARECUDA_ANYWHERE constexpr int gemv_blocks_per_sm(int rows) { return rows == 1 ? 4 : 2; }
+BARECUDA_ANYWHERE constexpr int gemv_blocks_per_sm(int rows) { return rows == 1 ? 3 : 2; }
 
 inline constexpr int kDepthwiseThreads = 128;
 inline constexpr int kDepthwiseRows = 64;
