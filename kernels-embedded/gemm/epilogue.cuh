@@ -113,9 +113,8 @@ class SumTile {
       return;
     }
 #if __CUDA_ARCH__ >= 900
-    // Shared memory has no cache to flush, so after each block's own barrier its peers see its sums.
     const int share = splits.divide(max(rows, 0) + splits.value - 1).quotient;
-    if (splits.value > 1) meet_cluster();
+    if (splits.value > 1) sync_cluster();
     write_rows<kType>(p, work, work.split * share, min(rows, (work.split + 1) * share), threads,
                       splits.value);
     if (splits.value > 1) meet_cluster();

@@ -108,7 +108,9 @@ class SliceCursor {
  public:
   BARECUDA_DEVICE SliceCursor(const Problem& p, const Pipeline& pipe, const Assignment& work, int row,
                               int column)
-      : w_(p.window), step_(pipe.slice_bytes / bytes_of(kType)) {
+      : w_(p.window),
+        step_(pipe.slice_bytes / bytes_of(kType)),
+        past_channels_(p.schedule.inner_batch.value * pipe.tap_slices.value * step_) {
     if (!w_.enabled) {
       const int k = work.first_block * (kBlockBytes / bytes_of(kType));
       const auto along = [](int64_t stride, int index) { return stride == 0 ? 0 : index; };
@@ -136,7 +138,7 @@ class SliceCursor {
     if (tap.x == w_.filter_width.value * w_.x.dilation) tap = {0, tap.y + w_.y.dilation};
     // An odd number of slices leaves half a block past the last tap, where the image must read as zero too.
     if (++b.z == w_.taps.value) {
-      a.x = -step_;
+      a.x = past_channels_;
       tap = {};
     }
   }
@@ -148,6 +150,7 @@ class SliceCursor {
  private:
   const Window& w_;
   int step_;
+  int past_channels_;
 };
 
 /// The loading thread's whole life.

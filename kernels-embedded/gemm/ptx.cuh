@@ -50,7 +50,12 @@ BARECUDA_DEVICE void prefetch_to_l2(const void* address) {
 BARECUDA_DEVICE void sync_threads(int threads) { asm volatile("bar.sync 1, %0;" ::"r"(threads) : "memory"); }
 
 #if __CUDA_ARCH__ >= 900
-/// A barrier for the cluster's live threads. It does not wait for their stores to global memory.
+/// A barrier for the cluster's live threads, after which they see each other's stores.
+BARECUDA_DEVICE void sync_cluster() {
+  asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
+}
+
+/// The same without waiting for stores, which suffices to keep shared memory alive while peers use it.
 BARECUDA_DEVICE void meet_cluster() {
   asm volatile("barrier.cluster.arrive.relaxed; barrier.cluster.wait;" ::: "memory");
 }

@@ -110,15 +110,15 @@ raw::TensorMapBytes encode(const Stream& stream, const TensorMapLayout& layout) 
     context.call(context.api.tensor_map_encode_tiled, &map, map_data_type(layout), layout.rank, data,
                  layout.extents.data(), layout.stride_bytes.data(), layout.box.data(), steps.data(),
                  kNoInterleave, swizzle, kFetch128Bytes, kFillZeros);
-    return map;
+  } else {
+    steps[1] = layout.unfolding->stride[0];
+    steps[2] = layout.unfolding->stride[1];
+    context.call(context.api.tensor_map_encode_im2col, &map, map_data_type(layout), layout.rank, data,
+                 layout.extents.data(), layout.stride_bytes.data(), layout.unfolding->lower.data(),
+                 layout.unfolding->upper.data(), layout.box[0], layout.box[1], steps.data(), kNoInterleave,
+                 swizzle, kFetch128Bytes, kFillZeros);
   }
-  steps[1] = layout.unfolding->stride[0];
-  steps[2] = layout.unfolding->stride[1];
-  context.call(context.api.tensor_map_encode_im2col, &map, map_data_type(layout), layout.rank, data,
-               layout.extents.data(), layout.stride_bytes.data(), layout.unfolding->lower.data(),
-               layout.unfolding->upper.data(), layout.box[0], layout.box[1], steps.data(), kNoInterleave,
-               swizzle, kFetch128Bytes, kFillZeros);
-  // Drivers up to CUDA 13.1 set this bit on images under 128 KiB, where it is wrong; CUTLASS clears it too.
+  // On drivers up to CUDA 13.1, tensors under 128 KiB need this bit cleared, as CUTLASS and Triton do.
   const DriverInfo& driver = context.driver.info;
   if (driver.provider == "nvidia" && driver.cuda <= Version{13, 1} && span_bytes(layout) < (128U << 10U)) {
     map.opaque[1] &= ~(std::uint64_t{1} << 21U);

@@ -62,8 +62,9 @@ struct Copier {
     for (int i = 0; i < slices(); ++i) {
       const Division tap = pipe.tap_slices.divide(i);
       const Division line = w.filter_width.divide(tap.quotient);
+      const int past = p.schedule.inner_batch.value * pipe.tap_slices.value * slice();
       const int channel =
-          tap.quotient == w.taps.value ? -slice() : batch.inner * w.channels.value + tap.remainder * slice();
+          tap.quotient == w.taps.value ? past : batch.inner * w.channels.value + tap.remainder * slice();
       append(values, map,
              {channel, x + line.remainder * w.x.dilation, y + line.quotient * w.y.dilation,
               row / across / down});
