@@ -23,7 +23,7 @@ constexpr std::array<std::uint32_t, 64> round_constants{
     0x19a4c116, 0x1e376c08, 0x2748774c, 0x34b0bcb5, 0x391c0cb3, 0x4ed8aa4a, 0x5b9cca4f, 0x682e6ff3,
     0x748f82ee, 0x78a5636f, 0x84c87814, 0x8cc70208, 0x90befffa, 0xa4506ceb, 0xbef9a3f7, 0xc67178f2};
 
-void compress(HashState& hash, const char* block) noexcept {
+void compress(HashState& hash, std::string_view block) noexcept {
   using std::rotr;
   std::array<std::uint32_t, 64> w{};
   for (std::size_t i = 0; i < 64; ++i) w[i / 4] = (w[i / 4] << 8U) | static_cast<unsigned char>(block[i]);
@@ -49,13 +49,13 @@ void compress(HashState& hash, const char* block) noexcept {
 std::string sha256(std::string_view bytes) {
   const std::uint64_t bits = std::uint64_t{bytes.size()} * 8;
   HashState hash = initial_hash;
-  for (; bytes.size() >= 64; bytes.remove_prefix(64)) compress(hash, bytes.data());
+  for (; bytes.size() >= 64; bytes.remove_prefix(64)) compress(hash, bytes);
 
   std::array<char, 128> tail{};
   *std::ranges::copy(bytes, tail.begin()).out = '\x80';
   const std::size_t length = bytes.size() < 56 ? 64 : 128;
   for (std::size_t i = 0; i < 8; ++i) tail[length - 1 - i] = static_cast<char>(bits >> (8 * i));
-  for (std::size_t at = 0; at < length; at += 64) compress(hash, &tail[at]);
+  for (std::size_t at = 0; at < length; at += 64) compress(hash, {&tail[at], 64});
 
   constexpr std::string_view digits = "0123456789abcdef";
   std::string hex(64, '0');

@@ -14,7 +14,7 @@ namespace barecuda::detail {
 struct Work {
   enum class Kind { launch, library_call, replay, upload, download, device_copy, fill, callback, ordering };
   Kind kind = Kind::ordering;
-  const char* label = "";
+  std::string_view label{};
   std::size_t bytes = 0;
   bool continuation = false;  ///< A later piece of one transfer.
 };

@@ -132,8 +132,8 @@ bool Graph::update(const Gpu& gpu, FunctionRef<void()> body) const {
     const std::scoped_lock guard(state_->device->lock);
     const DriverScope scope(context);
     raw::UpdateResult why;
-    const raw::Result result = context.attempt(context.api.graph_exec_update, state_->executable->handle.get(),
-                                               captured.graph.get(), &why);
+    const raw::Result result = context.attempt(context.api.graph_exec_update,
+                                               state_->executable->handle.get(), captured.graph.get(), &why);
     if (result != raw::Result::graph_exec_update_failure) {
       context.check(result, context.api.graph_exec_update.name);
       state_->replace(captured, state_->executable);

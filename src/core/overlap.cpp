@@ -23,7 +23,8 @@ bool can_sum_to(std::span<const Term> terms, std::int64_t distance, std::int64_t
   const std::int64_t rest = reach - stride * steps;
   for (std::int64_t taken = std::min(steps, distance / stride);
        taken >= 0 && distance - taken * stride <= rest; --taken) {
-    if (--budget < 0 || can_sum_to(terms.subspan(1), distance - taken * stride, rest, budget)) return true;
+    --budget;
+    if (budget < 0 || can_sum_to(terms.subspan(1), distance - taken * stride, rest, budget)) return true;
   }
   return false;
 }

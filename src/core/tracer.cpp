@@ -20,7 +20,7 @@ void Tracer::submit(const Lane& lane, const Work& work, Submit submit) {
   const Context& context = device_.context;
   const Binding binding(context);
   if (pending_.size() >= 256) read_finished();
-  Pending timed{work.label, static_cast<int>(lane.index), make_event(context, true),
+  Pending timed{std::string(work.label), static_cast<int>(lane.index), make_event(context, true),
                 make_event(context, true)};
   context.call(context.api.event_record, timed.start.get(), lane.stream);
   submit(lane.stream);

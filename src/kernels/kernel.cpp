@@ -133,7 +133,7 @@ void check_launched(const KernelState& kernel, const raw::LaunchConfig& config, 
   std::vector<Use> all = launch.uses;
   if (!all.empty()) all.insert(all.end(), uses.begin(), uses.end());
   const Context& context = kernel.module->device->context;
-  pass_gate(stream, all.empty() ? uses : all, {Work::Kind::launch, kernel.info.name.data()},
+  pass_gate(stream, all.empty() ? uses : all, {Work::Kind::launch, kernel.info.name},
             [&](NativeStream native) {
               config.stream = native;
               const raw::Result result =
@@ -202,7 +202,7 @@ void KernelBase::submit(const Stream& stream, const Launch& launch, void** argum
   if (clustered || launch.cooperative || kernel.info.dependent_launch || !launch.uses.empty()) {
     return submit_extended(kernel, stream, launch, config, arguments, uses);
   }
-  pass_gate(stream, uses, {Work::Kind::launch, kernel.info.name.data()}, [&](NativeStream native) {
+  pass_gate(stream, uses, {Work::Kind::launch, kernel.info.name}, [&](NativeStream native) {
     const auto& [grid, block] = std::tie(config.grid, config.block);
     const raw::Result result =
         context.api.launch_kernel(kernel.entry, grid[0], grid[1], grid[2], block[0], block[1], block[2],

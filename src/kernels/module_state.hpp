@@ -15,7 +15,7 @@ namespace barecuda::detail {
 struct KernelState {
   ModuleState* module = nullptr;
   raw::Entry entry = nullptr;
-  KernelInfo info{};  ///< Its name ends in a NUL.
+  KernelInfo info{};
   std::vector<ImageParameter> parameters{};
   std::int64_t max_dynamic_shared = 0;
   std::array<unsigned, 3> fixed_cluster{};  ///< From `__cluster_dims__`; zeros without.
