@@ -7,7 +7,7 @@ namespace barecuda {
 
 using namespace detail;
 
-namespace {
+namespace detail {
 
 /// The driver lets a replay in flight finish, so this needs no deferred release. It must go before what it
 /// recorded: destroying an NCCL communicator waits for the graphs that use it.
@@ -20,6 +20,10 @@ class Executable : public Resource {
   }
   Owned<raw::GraphExec, &raw::Driver::graph_exec_destroy> handle{device->context};
 };
+
+}  // namespace detail
+
+namespace {
 
 struct Captured {
   Recording recording;

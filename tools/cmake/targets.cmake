@@ -1,3 +1,16 @@
+# One translation unit a folder, which compiles several times as fast. tools/lint keeps the names apart.
+function(barecuda_group_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  list(FILTER sources INCLUDE REGEX "\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "main\\.cpp$")
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP "in_${group}")
+  endforeach()
+endfunction()
+
 # Settings that all of barecuda's own targets share. None of them reaches a consumer.
 function(barecuda_own_target target)
   target_compile_features(${target} PUBLIC cxx_std_20)
@@ -11,6 +24,9 @@ function(barecuda_own_target target)
     -Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wshadow -Wold-style-cast -Wnon-virtual-dtor
     -ffunction-sections -fdata-sections
     $<$<BOOL:${BARECUDA_WERROR}>:-Werror>)
+  if(BARECUDA_UNITY)
+    barecuda_group_by_folder(${target})
+  endif()
   # g++ 12 sees an impossible overlap in optimised std::string concatenation (GCC bug 105329).
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
     target_compile_options(${target} PRIVATE -Wno-restrict)
