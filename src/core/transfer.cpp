@@ -100,6 +100,7 @@ class Pieces {
 /// The driver reads memory that someone has pinned only when the copy runs, long after the call has returned.
 bool is_pageable(const Context& context, const void* host) {
   if (!context.api.pointer_get_attributes) return false;
+  const Binding binding(context);
   auto attribute = raw::PointerAttribute::memory_type;
   unsigned type = 0;
   void* result = &type;

@@ -27,9 +27,8 @@ template <class Ours, class Theirs>
 constexpr bool same_abi() {
   using A = std::remove_cv_t<Ours>;
   using B = std::remove_cv_t<Theirs>;
-  if constexpr (std::is_const_v<Ours> != std::is_const_v<Theirs>) {
-    return false;
-  } else if constexpr (std::is_same_v<A, B>) {
+  if (std::is_const_v<Ours> != std::is_const_v<Theirs>) return false;
+  if constexpr (std::is_same_v<A, B>) {
     return true;
   } else if constexpr (std::is_pointer_v<A> && std::is_pointer_v<B>) {
     if constexpr (std::is_function_v<std::remove_pointer_t<A>>) {
@@ -37,12 +36,10 @@ constexpr bool same_abi() {
     } else {
       return same_abi<std::remove_pointer_t<A>, std::remove_pointer_t<B>>();
     }
-  } else if constexpr (std::is_enum_v<B> && (std::is_enum_v<A> || std::is_integral_v<A>)) {
+  } else if constexpr (corresponds<A, B> || (std::is_enum_v<B> && (std::is_enum_v<A> || std::is_integral_v<A>))) {
     return sizeof(A) == sizeof(B);
   } else if constexpr (std::is_integral_v<A> && std::is_integral_v<B>) {
     return sizeof(A) == sizeof(B) && std::is_signed_v<A> == std::is_signed_v<B>;
-  } else if constexpr (corresponds<A, B>) {
-    return sizeof(A) == sizeof(B);
   } else {
     return false;
   }
