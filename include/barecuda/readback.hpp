@@ -15,7 +15,8 @@ namespace barecuda {
 template <class T>
 class Readback {
  public:
-  Readback(const Stream& stream, const TensorView<const T>& source) : buffer_(PinnedBuffer<T>::uninitialized(stream, source.size())) {
+  Readback(const Stream& stream, const TensorView<const T>& source)
+      : buffer_(PinnedBuffer<T>::uninitialized(stream, source.size())) {
     source.copy_to(stream, buffer_);
   }
 
@@ -37,7 +38,8 @@ class Readback {
       std::thread([awaited = readback, coroutine] {
         try {
           (void)awaited->get();
-        } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): await_resume throws it in the coroutine
+        } catch (
+            const std::exception&) {  // NOLINT(bugprone-empty-catch): await_resume throws it in the coroutine
         }
         coroutine.resume();
       }).detach();

@@ -111,7 +111,7 @@ TEST_CASE("first use works inside a capture, 32 layers share their scratch, and 
       x = std::move(next);
     }
   });
-  CHECK_EQ(graph.allocated_bytes(), 3 * 64 * sizeof(float));
+  CHECK_EQ(graph.allocated_bytes(), sizeof(float) * 64 * 3);
   const auto pooled = gpu.memory().pooled_bytes;
   for (int replay = 0; replay < 1000; ++replay) graph.launch(gpu);
   CHECK(x.download(gpu) == std::vector(64, 32.F));
@@ -170,7 +170,7 @@ TEST_CASE("streams become branches, which the DOT dump shows") {
     basic.add(gpu, left, x);
     basic.add(side, right, x, 10);
     basic.add(gpu, left, right);
-    gpu.stream().enqueue({}, [](NativeStream) {}, "a \"quoted\" \\ name");
+    gpu.stream().enqueue({}, [](NativeStream) {}, R"(a "quoted" \ name)");
   });
   graph.launch(side);
   CHECK_EQ(left.download(gpu)[0], 22);

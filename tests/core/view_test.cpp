@@ -70,6 +70,7 @@ TEST_CASE_TEMPLATE("random strided views download, upload, copy and fill exactly
     const auto offsets = offsets_of(view, tensor.data());
 
     std::vector<T> expected;
+    expected.reserve(offsets.size());
     for (const std::size_t offset : offsets) expected.push_back(host[offset]);
     CHECK(view.download(gpu) == expected);
 

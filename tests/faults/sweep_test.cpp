@@ -110,7 +110,9 @@ void sweep_allocations(Scenario scenario) {
 extern "C" void* __real__Znwm(std::size_t bytes);
 extern "C" void* __wrap__Znwm(std::size_t bytes) {
   ++allocations_made;
-  if (allocations_left >= 0 && allocations_left-- == 0) throw std::bad_alloc();
+  const std::int64_t left = allocations_left;
+  if (left >= 0) allocations_left = left - 1;
+  if (left == 0) throw std::bad_alloc();
   return __real__Znwm(bytes);
 }
 // NOLINTEND(bugprone-reserved-identifier)

@@ -36,7 +36,8 @@ constexpr bool same_abi() {
     } else {
       return same_abi<std::remove_pointer_t<A>, std::remove_pointer_t<B>>();
     }
-  } else if constexpr (corresponds<A, B> || (std::is_enum_v<B> && (std::is_enum_v<A> || std::is_integral_v<A>))) {
+  } else if constexpr (corresponds<A, B> ||
+                       (std::is_enum_v<B> && (std::is_enum_v<A> || std::is_integral_v<A>))) {
     return sizeof(A) == sizeof(B);
   } else if constexpr (std::is_integral_v<A> && std::is_integral_v<B>) {
     return sizeof(A) == sizeof(B) && std::is_signed_v<A> == std::is_signed_v<B>;

@@ -21,8 +21,7 @@ class TempDir {
   [[nodiscard]] const std::filesystem::path& path() const noexcept { return path_; }
   /// Writes a file, making its folders, and returns its path.
   // NOLINTNEXTLINE(modernize-use-nodiscard): often called only for the file
-  std::filesystem::path write(const std::filesystem::path& name,
-                              std::string_view content) const;
+  std::filesystem::path write(const std::filesystem::path& name, std::string_view content) const;
 
  private:
   std::filesystem::path path_;

@@ -75,8 +75,7 @@ struct Model {
       const auto key = earlier.begin() + width;
       const double weight =
           std::exp(std::inner_product(key, key + width, seen.back().begin(), 0.0) / std::sqrt(width));
-      std::transform(out.begin(), out.end(), key + width, out.begin(),
-                     [&](double sum, double value) { return sum + weight * value; });
+      for (std::size_t i = 0; i < width; ++i) out[i] += weight * earlier[earlier.size() - width + i];
       total += weight;
     }
     for (double& value : out) value /= total;

@@ -88,6 +88,7 @@ void api::launch_kernel_ex(const LaunchConfig* config, Entry entry, void** argum
     if (id == raw::LaunchAttributeId::cluster_dimension) grid.cluster = {value[0], value[1], value[2]};
   }
   std::vector<std::string> values;
+  values.reserve(launched.image.parameters.size());
   for (const auto& parameter : launched.image.parameters)
     values.emplace_back(static_cast<const char*>(*arguments++), parameter.size);
   enqueue(stream, [name = launched.image.name, module = launched.module->weak_from_this(),
