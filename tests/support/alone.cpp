@@ -14,6 +14,7 @@ bool ran_alone() {
   std::ranges::replace(name, ',', '?');  // A comma would end the filter.
   std::vector<std::string> command{"env", "TEST_RUNS_ALONE=1",
                                    std::filesystem::read_symlink("/proc/self/exe"), "--test-case=" + name};
+  if (const char* emulator = std::getenv("TEST_EMULATOR")) command.insert(command.begin() + 2, emulator);
   if (on_gpu()) command.emplace_back("--gpu");
   const Outcome outcome = run(command);
   const bool clean =
