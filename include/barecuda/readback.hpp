@@ -38,8 +38,8 @@ class Readback {
       std::thread([awaited = readback, coroutine] {
         try {
           (void)awaited->get();
-        } catch (
-            const std::exception&) {  // NOLINT(bugprone-empty-catch): await_resume throws it in the coroutine
+        } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+          // await_resume throws it again, inside the coroutine.
         }
         coroutine.resume();
       }).detach();

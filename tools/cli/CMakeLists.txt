@@ -14,14 +14,6 @@ foreach(target barecuda_commands barecuda_cli)
   barecuda_use_internals(${target})
 endforeach()
 
-if(EXISTS ${PROJECT_SOURCE_DIR}/kernels-embedded/demo/kernels.json)
-  barecuda_embed_builtin(barecuda_commands demo)
-endif()
-
-# Neither Ninja nor ccache sees a header that __has_include did not find.
-file(GLOB headers CONFIGURE_DEPENDS *.hpp)
-list(LENGTH headers count)
-target_compile_definitions(barecuda_cli PRIVATE BARECUDA_CLI_HEADERS=${count})
-
+barecuda_embed_builtin(barecuda_commands demo)
 add_dependencies(barecuda_cli barecuda_testing)  # For --simulate.
-include(../bench/shapes.cmake OPTIONAL)
+include(../bench/shapes.cmake)
