@@ -6,6 +6,7 @@
 #include <barecuda/tensor.hpp>
 
 #include "kernels/image/image.hpp"
+#include "support/alone.hpp"
 #include "support/paths.hpp"
 #include "support/rig.hpp"
 
@@ -90,11 +91,8 @@ TEST_CASE_FIXTURE(Compiling, "a second process takes the code from the cache") {
   CHECK_EQ(compiled.from_cache, parents_cache != nullptr);
   if (parents_cache != nullptr) return;
 
-  std::vector<std::string> command{"env", "BARECUDA_TEST_CACHE=" + options.cache_folder.native(),
-                                   std::filesystem::read_symlink("/proc/self/exe"),
-                                   "--test-case=a second process*"};
-  if (on_gpu()) command.emplace_back("--gpu");
-  const Outcome child = run(command);
+  const Outcome child =
+      run_case({"BARECUDA_TEST_CACHE=" + options.cache_folder.native()}, "a second process*");
   CHECK_MESSAGE((child.status == 0 && child.says("| 1 passed")), child.output);
 }
 

@@ -66,12 +66,4 @@ HostOperands Trial::host() const {
   return {input.host(), weights.host(), bias.host(), (in_place ? out : residual).host()};
 }
 
-Outcome run_case(std::vector<std::string> environment, const std::string& name) {
-  environment.insert(environment.begin(), "env");
-  environment.insert(environment.end(),
-                     {std::filesystem::read_symlink("/proc/self/exe"), "--test-case=" + name});
-  if (on_gpu()) environment.emplace_back("--gpu");
-  return run(environment);
-}
-
 }  // namespace barecuda::test

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "math/operand.hpp"
+#include "support/alone.hpp"
 #include "support/paths.hpp"
 #include "support/rig.hpp"
 
@@ -74,9 +75,6 @@ void draw_arithmetic(Spec& spec, Random& random, const Gpu& gpu, const Backend& 
                                   Activation::gelu_tanh, Activation::gelu_erf});
   spec.engine = backend.engine;
 }
-
-/// Runs one case of this program in a new process, after `env`'s arguments.
-Outcome run_case(std::vector<std::string> environment, const std::string& name);
 
 inline bool mentions(const PlanInfo& info, std::string_view phrase) {
   return to_string(info).find(phrase) != std::string::npos;

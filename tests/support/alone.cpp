@@ -4,19 +4,23 @@
 #include <cstdlib>
 
 #include "support/check.hpp"
-#include "support/paths.hpp"
 
 namespace barecuda::test {
+
+Outcome run_case(std::vector<std::string> variables, const std::string& pattern) {
+  std::vector<std::string> command = std::move(variables);
+  command.insert(command.begin(), "env");
+  if (const char* emulator = std::getenv("TEST_EMULATOR")) command.emplace_back(emulator);
+  command.insert(command.end(), {std::filesystem::read_symlink("/proc/self/exe"), "--test-case=" + pattern});
+  if (on_gpu()) command.emplace_back("--gpu");
+  return run(command);
+}
 
 bool ran_alone() {
   if (std::getenv("TEST_RUNS_ALONE") != nullptr) return false;
   std::string name = doctest::getContextOptions()->currentTest->m_name;
   std::ranges::replace(name, ',', '?');  // A comma would end the filter.
-  std::vector<std::string> command{"env", "TEST_RUNS_ALONE=1",
-                                   std::filesystem::read_symlink("/proc/self/exe"), "--test-case=" + name};
-  if (const char* emulator = std::getenv("TEST_EMULATOR")) command.insert(command.begin() + 2, emulator);
-  if (on_gpu()) command.emplace_back("--gpu");
-  const Outcome outcome = run(command);
+  const Outcome outcome = run_case({"TEST_RUNS_ALONE=1"}, name);
   const bool clean =
       outcome.status == 0 && outcome.says(" 1 passed | 0 failed") && !outcome.says("barecuda: ");
   CHECK_MESSAGE(clean, outcome.output);
