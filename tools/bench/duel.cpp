@@ -23,39 +23,20 @@ auto with_element(DType type, const Action& action) {
   return type == DType::bf16 ? action(BFloat16{}) : action(float{});
 }
 
-double sampled_error(const Gpu& gpu, const AnyView& out, const Contender& contender) {
-  const auto size = static_cast<std::int64_t>(out.size());
-  // A step that shares no factor with the size visits every column, whatever the row length.
+/// A step that shares no factor with the size visits every column, whatever the row length.
+std::int64_t sample_step(std::int64_t size) {
   std::int64_t step = std::max<std::int64_t>(1, size / kCheckedOutputs);
   while (std::gcd(step, size) != 1) ++step;
-  const AnyView sample = out.slice(0, (size - 1) % step, size, step);
-  return with_element(out.dtype(), [&]<class T>(T /*unused*/) {
-    std::vector<T> host(sample.size());
-    sample.copy_to(gpu, std::as_writable_bytes(std::span(host)));
-    double difference = 0;
-    double norm = 0;
-    std::int64_t index = (size - 1) % step;
-    for (const T value : host) {
-      const double expected = contender.reference(std::exchange(index, index + step));
-      difference += std::pow(static_cast<double>(static_cast<float>(value)) - expected, 2);
-      norm += expected * expected;
-    }
-    return std::sqrt(norm == 0 ? difference : difference / norm);
-  });
+  return step;
 }
 
-std::vector<OperandSet> make_sets(const Gpu& gpu, const RandomOperands& values, const OperandSizes& sizes) {
-  const auto read = (sizes.input + sizes.weights) * static_cast<std::int64_t>(size_of(values.type));
-  const auto wanted = 2 * static_cast<std::int64_t>(gpu.info().l2_bytes) / read + 1;
-  const std::int64_t count =
-      gpu.driver().provider == "nvidia" ? std::clamp<std::int64_t>(wanted, 2, kMaxOperandSets) : 1;
-  std::vector<OperandSet> sets;
-  sets.reserve(static_cast<std::size_t>(count));
-  for (std::int64_t i = 0; i < count; ++i) {
-    sets.push_back({values.input.make(gpu, sizes.input), values.weights.make(gpu, sizes.weights),
-                    values.bias.make(gpu, sizes.bias), AnyView::allocate(gpu, values.type, {sizes.out})});
-  }
-  return sets;
+double sampled_error(const Gpu& gpu, const AnyView& out, const Contender& contender) {
+  const auto size = static_cast<std::int64_t>(out.size());
+  const std::int64_t step = sample_step(size);
+  std::vector<double> expected;
+  for (std::int64_t index = (size - 1) % step; index < size; index += step)
+    expected.push_back(contender.reference(index));
+  return relative_error(sample_of(gpu, out), expected);
 }
 
 /// Launches enough for the cost of starting a graph to vanish.
@@ -96,9 +77,69 @@ AnyView RandomValues::make(const Gpu& gpu, std::int64_t count) const {
   return values;
 }
 
+std::vector<OperandSet> make_sets(const Gpu& gpu, const RandomOperands& values, const OperandSizes& sizes,
+                                  std::int64_t most) {
+  const auto read = (sizes.input + sizes.weights) * static_cast<std::int64_t>(size_of(values.type));
+  const auto wanted = 2 * static_cast<std::int64_t>(gpu.info().l2_bytes) / read + 1;
+  const std::int64_t count =
+      gpu.driver().provider == "nvidia" ? std::min(std::max<std::int64_t>(wanted, 2), most) : 1;
+  std::vector<OperandSet> sets;
+  sets.reserve(static_cast<std::size_t>(count));
+  for (std::int64_t i = 0; i < count; ++i) {
+    sets.push_back({values.input.make(gpu, sizes.input), values.weights.make(gpu, sizes.weights),
+                    values.bias.make(gpu, sizes.bias), AnyView::allocate(gpu, values.type, {sizes.out})});
+  }
+  return sets;
+}
+
+std::vector<double> sample_of(const Gpu& gpu, const AnyView& out) {
+  const auto size = static_cast<std::int64_t>(out.size());
+  const std::int64_t step = sample_step(size);
+  const AnyView sample = out.slice(0, (size - 1) % step, size, step);
+  return with_element(out.dtype(), [&]<class T>(T /*unused*/) {
+    std::vector<T> host(sample.size());
+    sample.copy_to(gpu, std::as_writable_bytes(std::span(host)));
+    std::vector<double> values(host.size());
+    std::ranges::transform(host, values.begin(), [](T value) { return static_cast<float>(value); });
+    return values;
+  });
+}
+
+double relative_error(const std::vector<double>& values, const std::vector<double>& expected) {
+  double difference = 0;
+  double norm = 0;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    difference += std::pow(values[i] - expected[i], 2);
+    norm += expected[i] * expected[i];
+  }
+  return std::sqrt(norm == 0 ? difference : difference / norm);
+}
+
+std::vector<double> median_times(const Gpu& gpu, const std::vector<Graph>& graphs, int rounds) {
+  // Nothing waits until all is enqueued, and one round goes first, so the device never waits for the host.
+  for (const Graph& graph : graphs) graph.launch(gpu);
+  std::vector<Event> marks{Event::record(gpu)};
+  for (int round = 0; round < rounds; ++round) {
+    for (const Graph& graph : graphs) {
+      graph.launch(gpu);
+      marks.push_back(Event::record(gpu));
+    }
+  }
+  std::vector<double> medians;
+  for (std::size_t side = 0; side < graphs.size(); ++side) {
+    std::vector<double> times;
+    for (std::size_t mark = side; mark + 1 < marks.size(); mark += graphs.size()) {
+      times.push_back(marks[mark + 1].since(marks[mark]).count());
+    }
+    std::ranges::sort(times);
+    medians.push_back(times[times.size() / 2]);
+  }
+  return medians;
+}
+
 std::vector<Score> duel(const Gpu& gpu, const RandomOperands& values, const OperandSizes& sizes,
                         const std::vector<Contender>& contenders) {
-  const std::vector<OperandSet> sets = make_sets(gpu, values, sizes);
+  const std::vector<OperandSet> sets = make_sets(gpu, values, sizes, kMaxOperandSets);
   const std::vector<std::byte> not_a_number(size_of(values.type), std::byte{0xff});
   std::vector<Graph> graphs;
   std::vector<Score> scores;
@@ -109,23 +150,9 @@ std::vector<Score> duel(const Gpu& gpu, const RandomOperands& values, const Oper
     scores.push_back({.config = contender.config, .error = sampled_error(gpu, sets.back().out, contender)});
   }
 
-  // Nothing waits until all is enqueued, and one round goes first, so the device never waits for the host.
-  for (const Graph& graph : graphs) graph.launch(gpu);
-  std::vector<Event> marks{Event::record(gpu)};
-  for (int round = 0; round < kTimedRounds; ++round) {
-    for (const Graph& graph : graphs) {
-      graph.launch(gpu);
-      marks.push_back(Event::record(gpu));
-    }
-  }
-  for (std::size_t side = 0; side < scores.size(); ++side) {
-    std::vector<double> times;
-    for (std::size_t mark = side; mark + 1 < marks.size(); mark += scores.size()) {
-      times.push_back(marks[mark + 1].since(marks[mark]).count());
-    }
-    std::ranges::sort(times);
-    scores[side].microseconds = times[times.size() / 2] / static_cast<double>(launches_for(sets));
-  }
+  const std::vector<double> times = median_times(gpu, graphs, kTimedRounds);
+  for (std::size_t side = 0; side < scores.size(); ++side)
+    scores[side].microseconds = times[side] / static_cast<double>(launches_for(sets));
   return scores;
 }
 

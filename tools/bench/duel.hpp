@@ -2,6 +2,7 @@
 #pragma once
 
 #include <barecuda/gpu.hpp>
+#include <barecuda/graph.hpp>
 #include <barecuda/math.hpp>
 
 #include <cstdint>
@@ -52,6 +53,17 @@ struct OperandSet {
   AnyView bias;
   AnyView out;
 };
+
+/// Copies of the operands that fill the L2 twice, or `most` of them.
+std::vector<OperandSet> make_sets(const Gpu& gpu, const RandomOperands& values, const OperandSizes& sizes,
+                                  std::int64_t most);
+
+/// About a thousand elements, from all over the output.
+std::vector<double> sample_of(const Gpu& gpu, const AnyView& out);
+double relative_error(const std::vector<double>& values, const std::vector<double>& expected);
+
+/// Each graph's microseconds, as they take turns.
+std::vector<double> median_times(const Gpu& gpu, const std::vector<Graph>& graphs, int rounds);
 
 struct Contender {
   std::string config;

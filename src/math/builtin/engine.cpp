@@ -15,19 +15,6 @@ namespace {
 /// The tuner gets this many, as the estimate is seldom wrong by enough to hide the best beyond them.
 constexpr std::size_t kCandidates = 32;
 
-Machine machine_for(const Gpu& gpu, Mode mode) {
-  const Tier tier = detail::resolve(gpu, embedded_area(kDirectArea)).tier;
-  if (tier == Tier::sm75 && mode != Mode::fp32 && mode != Mode::fp16) {
-    detail::fail(ErrorKind::unsupported, to_string(mode), " needs the kernels of tier sm80 or higher, but ",
-                 gpu.info().name, " (compute capability ", gpu.info().capability, ") is running those of ",
-                 tier, "; use fp32 or fp16, or lift the tier limit if one is set");
-  }
-  const Generation below_hopper = tier == Tier::sm75 ? Generation::sm75 : Generation::sm80;
-  return {.generation = tier == Tier::sm90a ? Generation::sm90a : below_hopper,
-          .sm_count = gpu.info().sm_count,
-          .shared_per_block = static_cast<int>(gpu.info().shared_bytes_per_block)};
-}
-
 struct Survey {
   Product product;
   Machine machine;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/fail.hpp"
 #include "base/text.hpp"
 #include "math/builtin/steps.hpp"
 
@@ -174,6 +175,19 @@ class BuiltinRoutine final : public detail::Routine {
 
 const detail::EmbeddedArea& embedded_area(std::string_view name) {
   return detail::area_named(detail::KernelSet<detail::GemmKernels>::areas(), name);
+}
+
+Machine machine_for(const Gpu& gpu, Mode mode) {
+  const Tier tier = detail::resolve(gpu, embedded_area(kDirectArea)).tier;
+  if (tier == Tier::sm75 && mode != Mode::fp32 && mode != Mode::fp16) {
+    detail::fail(ErrorKind::unsupported, to_string(mode), " needs the kernels of tier sm80 or higher, but ",
+                 gpu.info().name, " (compute capability ", gpu.info().capability, ") is running those of ",
+                 tier, "; use fp32 or fp16, or lift the tier limit if one is set");
+  }
+  const Generation below_hopper = tier == Tier::sm75 ? Generation::sm75 : Generation::sm80;
+  return {.generation = tier == Tier::sm90a ? Generation::sm90a : below_hopper,
+          .sm_count = gpu.info().sm_count,
+          .shared_per_block = static_cast<int>(gpu.info().shared_bytes_per_block)};
 }
 
 detail::RoutinePtr make_routine(const Gpu& gpu, const Product& product, const Option& option,

@@ -10,6 +10,9 @@ namespace barecuda::builtin {
 /// The embedded area of a mode's name, or of `kDirectArea`.
 [[nodiscard]] const detail::EmbeddedArea& embedded_area(std::string_view name);
 
+/// Throws `unsupported` if the GPU's tier lacks the mode.
+Machine machine_for(const Gpu& gpu, Mode mode);
+
 /// Loads the modules that the option needs, and no others.
 [[nodiscard]] detail::RoutinePtr make_routine(const Gpu& gpu, const Product& product, const Option& option,
                                               const Machine& machine, std::string reason);

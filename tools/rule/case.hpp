@@ -1,0 +1,22 @@
+// One line of a case list: a product or a convolution in one mode.
+#pragma once
+
+#include <barecuda/conv.hpp>
+#include <barecuda/matmul.hpp>
+
+#include <string>
+#include <variant>
+
+#include "math/builtin/product.hpp"
+
+namespace barecuda::rule {
+
+using Spec = std::variant<Matmul, Conv2d>;
+
+/// Reads "MODE gemm M N K", "MODE heads COUNT M N K nt|nn" or "MODE conv N C H W K R S STRIDE PAD_H PAD_W",
+/// which may end in "residual" or "gelu".
+[[nodiscard]] Spec parse_case(const std::string& line);
+
+[[nodiscard]] builtin::Product product_of(const Spec& spec);
+
+}  // namespace barecuda::rule
