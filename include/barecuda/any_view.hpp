@@ -1,5 +1,7 @@
 #pragma once
 
+#include <barecuda/call_site.hpp>
+#include <barecuda/detail/element.hpp>
 #include <barecuda/dtype.hpp>
 #include <barecuda/export.hpp>
 #include <barecuda/shape.hpp>
@@ -14,25 +16,16 @@
 
 namespace barecuda {
 
-namespace detail {
-struct Element {
-  DType type = DType::f32;
-  std::uint32_t bytes = 4;
-};
-
-template <class T>
-inline constexpr Element element_of{dtype_of<T>, sizeof(T)};
-}  // namespace detail
-
 /// A strided view of device memory whose element type is known at run time. Every `DeviceTensor` and
 /// `TensorView` converts to one. It shares ownership of the memory; making a view enqueues nothing.
+/// An axis, index or layout that the view lacks throws `invalid_argument`.
 class BARECUDA_API AnyView {
  public:
   /// An empty view, of shape [0].
   AnyView() : shape_{0} {}
-  /// New row-major memory with unspecified content.
-  static AnyView allocate(const Stream& stream, DType type, const Shape& shape,
-                          CallSite site = CallSite::here());
+  /// New row-major memory with unspecified content. Throws `out_of_memory`.
+  static AnyView uninitialized(const Stream& stream, DType type, const Shape& shape,
+                               CallSite site = CallSite::here());
 
   [[nodiscard]] DType dtype() const noexcept { return element_.type; }
   [[nodiscard]] std::size_t element_bytes() const noexcept { return element_.bytes; }
@@ -41,6 +34,7 @@ class BARECUDA_API AnyView {
   [[nodiscard]] std::span<const std::int64_t> strides() const noexcept {
     return {strides_.data(), shape_.rank()};
   }
+  /// The number of elements.
   [[nodiscard]] std::size_t size() const noexcept { return shape_.size(); }
   [[nodiscard]] bool empty() const noexcept { return size() == 0; }
   /// Whether the elements lie in row-major order with no gaps.
@@ -65,13 +59,15 @@ class BARECUDA_API AnyView {
                                  Extent offset = 0) const;
   /// The bytes of a contiguous view as a flat run of another type.
   [[nodiscard]] AnyView reinterpret(DType type) const;
+  /// The same view, which `writes()` and every call that would write it then refuse.
   [[nodiscard]] AnyView read_only() const;
 
   /// Copies a view of the same shape and type; either may be strided. The two must not overlap.
   void copy_from(const Stream& stream, const AnyView& source) const;
   /// Uploads exactly this view's elements, in row-major order. `host` may be reused on return.
+  /// Refused inside a capture.
   void copy_from(const Stream& stream, std::span<const std::byte> host) const;
-  /// Downloads them, and waits.
+  /// Downloads them, and waits. Refused inside a capture.
   void copy_to(const Stream& stream, std::span<std::byte> host) const;
   /// Sets every element to the bytes of one element.
   void fill(const Stream& stream, std::span<const std::byte> element) const;
@@ -94,27 +90,21 @@ class BARECUDA_API AnyView {
   std::array<std::int64_t, max_rank> strides_{1};
 };
 
+/// Declares a read, for `Stream::enqueue` or `Launch::uses`.
 inline Use reads(const AnyView& view) {
   if (view.empty()) return {};
   if (!view.memory_) view.refuse_use();
-  return {view.memory_.get(), view.exclusive_};
+  return detail::ResourceUse{view.memory_.get(), view.exclusive_}.use();
 }
 
 /// Declares a write, which covers reading too. Throws for a read-only view.
 inline Use writes(const AnyView& view) {
   if (view.empty()) return {};
   if (!view.memory_ || !view.writable_) view.refuse_use();
-  return {view.memory_.get(), true};
+  return detail::ResourceUse{view.memory_.get(), true}.use();
 }
 
 /// Whether two views share a byte. For layouts too intricate to settle quickly, it says that they do.
 BARECUDA_API bool may_overlap(const AnyView& a, const AnyView& b);
-
-namespace detail {
-BARECUDA_API AnyView allocate(const Stream& stream, Element element, const Shape& shape, CallSite site);
-BARECUDA_API AnyView allocate_zeros(const Stream& stream, Element element, const Shape& shape, CallSite site);
-BARECUDA_API AnyView reinterpret(const AnyView& view, Element element, std::size_t alignment);
-BARECUDA_API AnyView checked_as(const AnyView& view, Element element, bool writable);
-}  // namespace detail
 
 }  // namespace barecuda

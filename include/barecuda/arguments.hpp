@@ -6,36 +6,36 @@
 
 namespace barecuda {
 
-/// In a kernel's signature: a pointer and then a 64-bit count, as Rust compiles a slice. Pass a tensor for
-/// it.
+namespace detail {
+template <class T>
+struct RawPointer {
+  T* value = nullptr;
+};
+template <class View>
+struct Strided {
+  View view;
+};
+}  // namespace detail
+
+/// In a kernel's signature: a pointer and a 64-bit count, as Rust compiles a slice. Pass a tensor for it.
 template <class T>
 struct Slice {
   T* data = nullptr;
   std::uint64_t size = 0;
 };
 
-template <class T>
-struct RawPointer {
-  T* value = nullptr;
-};
-
 /// Passes a device pointer that barecuda neither orders nor keeps alive, unless `Launch::uses` lists its
 /// buffer.
 template <class T>
-RawPointer<T> raw_pointer(T* pointer) noexcept {
+detail::RawPointer<T> raw_pointer(T* pointer) noexcept {
   return {pointer};
 }
 
-template <class View>
-struct Strided {
-  View view;
-};
-
 /// Passes the first element of a view that need not be contiguous. The kernel must be told its strides.
 template <class T>
-Strided<TensorView<T>> strided(const TensorView<T>& view) {
+detail::Strided<TensorView<T>> strided(const TensorView<T>& view) {
   return {view};
 }
-inline Strided<AnyView> strided(const AnyView& view) { return {view}; }
+inline detail::Strided<AnyView> strided(const AnyView& view) { return {view}; }
 
 }  // namespace barecuda

@@ -18,6 +18,7 @@ enum class Reduction { sum, product, max, min, mean };
 /// Names a group of ranks. One rank creates it, and sends the bytes to the others by any means.
 struct BARECUDA_API CommunicatorId {
   std::array<std::byte, 128> bytes{};
+  /// Loads NCCL, if the profile allows it.
   static CommunicatorId create(const Gpu& gpu);
 };
 
@@ -46,6 +47,7 @@ class BARECUDA_API Communicator {
   /// `output` gets this rank's part of the reduced `input`, and may be that part of it.
   void reduce_scatter(const Stream& stream, const AnyView& input, const AnyView& output,
                       Reduction reduction = Reduction::sum) const;
+  /// Every rank's `data` becomes the root's.
   void broadcast(const Stream& stream, const AnyView& data, Extent root) const;
 
   /// The stream stalls until the peer receives, so ranks that send to each other must use `exchange`.

@@ -33,13 +33,15 @@ struct CompileOptions {
   std::filesystem::path cache_folder{};  ///< Empty keeps nothing. Processes may share one.
 };
 
+/// Each field is as in `CompileOptions`.
 struct LinkOptions {
   std::optional<Target> target{};
   std::vector<std::string> flags{};
   std::filesystem::path cache_folder{};
 };
 
-/// Compiles CUDA C++ with NVRTC, if the profile allows it. A failure throws `library`, with the log.
+/// Compiles CUDA C++ with NVRTC, if the profile allows it. It blocks, and enqueues nothing. A failure throws
+/// `library`, with the log.
 [[nodiscard]] BARECUDA_API Compiled compile(const Gpu& gpu, const Code& source,
                                             const CompileOptions& options = {});
 

@@ -18,7 +18,7 @@ BARECUDA_API std::string_view to_string(Layout layout) noexcept;
 
 /// A value for each spatial axis: `{height, width}`, or one number for both.
 struct Spatial {
-  template <Integer I>
+  template <detail::Integer I>
   constexpr Spatial(I both) : h(both), w(both) {}
   constexpr Spatial(Extent height, Extent width) : h(height), w(width) {}
   Extent h;
@@ -65,6 +65,7 @@ class BARECUDA_API ConvPlan {
   ConvPlan& operator=(const ConvPlan&) = default;
   ~ConvPlan() = default;
 
+  /// Enqueues it. Operands that do not fit the spec throw `invalid_argument`, and nothing is enqueued.
   void run(const Stream& stream, const AnyView& input, const AnyView& filter, const AnyView& out,
            const Addends& addends = {}) const;
   void run(const Stream& stream, const AnyView& input, const PreparedWeights& filter, const AnyView& out,
@@ -72,6 +73,7 @@ class BARECUDA_API ConvPlan {
 
   /// Does, once, whatever each run would otherwise do to the filter.
   [[nodiscard]] PreparedWeights prepare(const Stream& stream, const AnyView& filter) const;
+  /// Whether `run` takes these, whichever plan prepared them.
   [[nodiscard]] bool accepts(const PreparedWeights& filter) const noexcept;
   [[nodiscard]] const PlanInfo& info() const noexcept;
 
@@ -91,6 +93,8 @@ class BARECUDA_API ConvPlanner {
   ConvPlanner& operator=(const ConvPlanner&) = default;
   ~ConvPlanner() = default;
 
+  /// Throws `invalid_argument` for a spec that makes no sense, `forbidden` for an engine outside the
+  /// profile, and `unsupported` for what the engine or the GPU cannot do. It works inside a capture.
   [[nodiscard]] ConvPlan plan(const Conv2d& spec) const;
   /// Exactly that configuration, or an `unsupported` error.
   [[nodiscard]] ConvPlan plan(const Conv2d& spec, std::string_view config) const;

@@ -3,6 +3,7 @@
 #include <barecuda/export.hpp>
 #include <barecuda/half.hpp>
 
+#include <bit>
 #include <cstddef>
 #include <string_view>
 #include <type_traits>
@@ -39,6 +40,7 @@ constexpr DType dtype_for() noexcept {
 }
 }  // namespace detail
 
+/// The `DType` of an element type, const or not.
 template <class T>
 inline constexpr DType dtype_of = detail::dtype_for<std::remove_const_t<T>>();
 

@@ -9,7 +9,7 @@
 
 namespace barecuda {
 
-/// What went wrong, for a program to act on. Later releases may append kinds.
+/// What went wrong, for a program to act on.
 enum class ErrorKind {
   no_driver,           ///< No NVIDIA driver is installed.
   no_device,           ///< The driver works but shows no GPU, or none of that ordinal.

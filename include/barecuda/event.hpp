@@ -16,15 +16,18 @@ struct EventState;
 /// An immutable shared handle. Recording and waiting are refused inside a capture.
 class BARECUDA_API Event {
  public:
+  /// Marks the end of what the stream now holds.
   static Event record(const Stream& stream);
 
   Event(const Event&) = default;
   Event& operator=(const Event&) = default;
   ~Event() = default;
 
+  /// Whether that work has finished. It never waits.
   [[nodiscard]] bool ready() const;
+  /// Blocks until it has.
   void synchronize() const;
-  /// Device time from `start` to this event. Waits for both.
+  /// Device time from `start` to this event. Waits for both, which must be of one GPU.
   [[nodiscard]] std::chrono::duration<double, std::micro> since(const Event& start) const;
 
  private:

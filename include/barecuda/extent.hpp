@@ -9,18 +9,18 @@
 
 namespace barecuda {
 
+namespace detail {
 template <class T>
 concept Integer = std::integral<T> && !std::same_as<T, bool> && sizeof(T) <= sizeof(std::int64_t);
 
-namespace detail {
 [[noreturn]] BARECUDA_API void refuse_extent(std::int64_t bits, bool is_signed);
-}
+}  // namespace detail
 
 /// A count or index from 0 to 2^63 - 1. It takes any integer type without a warning, and throws outside that.
 class Extent {
  public:
   constexpr Extent() = default;
-  template <Integer I>
+  template <detail::Integer I>
   constexpr Extent(I value) : value_(static_cast<std::int64_t>(value)) {
     if (value_ < 0) detail::refuse_extent(value_, std::is_signed_v<I>);
   }

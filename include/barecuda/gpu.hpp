@@ -24,6 +24,8 @@ struct MemoryInfo {
 /// A shared handle that is never null, usable from any thread and destructible in any order.
 class BARECUDA_API Gpu {
  public:
+  /// Loads the driver, and checks the profile and the options against it and the device. It throws what
+  /// `probe()` reports, with `is_device_unavailable()` where there is simply no GPU.
   static Gpu open(Extent ordinal, const Profile& profile, const Options& options = {});
 
   operator const Stream&() const noexcept { return stream_; }
@@ -43,14 +45,17 @@ class BARECUDA_API Gpu {
   /// Whether the calling thread is inside a capture on this device.
   [[nodiscard]] bool capturing() const noexcept;
 
-  /// Loads and preflights a library now rather than at first use.
+  /// Loads and preflights a library now rather than at first use. Throws `forbidden` if the profile lacks it.
   LibraryInfo prepare(Library library) const;  // NOLINT(modernize-use-nodiscard)
 
-  /// Waits for this `Gpu`'s own stream.
+  /// Waits for this `Gpu`'s own stream, not for the whole device.
   void synchronize() const { stream_.synchronize(); }
-  /// Waits for pending releases, then gives unused device and pinned memory back to the driver.
+  /// Waits for all of barecuda's work on the device, then gives unused device and pinned memory back to the
+  /// driver. Refused inside a capture.
   void trim() const;
+  /// Asks the driver, without waiting.
   [[nodiscard]] MemoryInfo memory() const;
+  /// Totals for the device, whichever of its `Gpu`s did the work.
   [[nodiscard]] Counters counters() const;
   /// The first fatal fault, if there was one. Every later call on this device throws it.
   [[nodiscard]] std::optional<Error> health() const;

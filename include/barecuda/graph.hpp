@@ -21,7 +21,8 @@ class BARECUDA_API Graph {
   Graph& operator=(const Graph&) = default;
   ~Graph() = default;
 
-  /// Enqueues one replay, ordered against other streams like the work that it recorded.
+  /// Enqueues one replay, ordered against other streams like the work that it recorded. Any stream of
+  /// the same device will do. Refused inside a capture.
   void launch(const Stream& stream) const;
 
   /// Replaces the recorded work, for every copy of this handle, with a new capture of `body`. Replays already
@@ -29,6 +30,7 @@ class BARECUDA_API Graph {
   /// graph in place, which is quicker than the rebuild that a different structure needs.
   bool update(const Gpu& gpu, detail::FunctionRef<void()> body) const;  // NOLINT(modernize-use-nodiscard)
 
+  /// As the driver counts them.
   [[nodiscard]] std::size_t node_count() const;
   /// Device memory that was allocated inside the capture, which the graph keeps.
   [[nodiscard]] std::size_t allocated_bytes() const;

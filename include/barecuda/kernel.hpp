@@ -14,7 +14,7 @@
 namespace barecuda {
 
 struct KernelInfo {
-  std::string_view name{};
+  std::string_view name{};  ///< Good while the kernel lives.
   int registers = 0;
   int max_threads = 0;  ///< Per block.
   std::size_t static_shared_bytes = 0;
@@ -23,11 +23,11 @@ struct KernelInfo {
 };
 
 /// What every `Kernel` can tell, whatever its signature. A shared handle that keeps its module loaded.
-class BARECUDA_API KernelBase {
+class BARECUDA_API AnyKernel {
  public:
-  KernelBase(const KernelBase&) = default;
-  KernelBase& operator=(const KernelBase&) = default;
-  ~KernelBase() = default;
+  AnyKernel(const AnyKernel&) = default;
+  AnyKernel& operator=(const AnyKernel&) = default;
+  ~AnyKernel() = default;
 
   [[nodiscard]] const KernelInfo& info() const noexcept;
   /// How many blocks of this size fit on one SM at once.
@@ -38,7 +38,7 @@ class BARECUDA_API KernelBase {
   [[nodiscard]] int resident_clusters(const Launch& launch) const;
 
  protected:
-  explicit KernelBase(std::shared_ptr<const detail::KernelState> state) noexcept : state_(std::move(state)) {}
+  explicit AnyKernel(std::shared_ptr<const detail::KernelState> state) noexcept : state_(std::move(state)) {}
   [[nodiscard]] const detail::KernelState* state() const noexcept { return state_.get(); }
   /// The last of `uses` is left free for the module.
   void submit(const Stream& stream, const Launch& launch, void** arguments, std::span<Use> uses) const;
@@ -53,11 +53,11 @@ class Kernel;
 
 /// An entry whose parameters have been checked against `Params`. Get one from `Module::kernel`.
 template <class... Params>
-class Kernel<void(Params...)> : public KernelBase {
+class Kernel<void(Params...)> : public AnyKernel {
  public:
   /// Enqueues the kernel. A pointer parameter takes a contiguous tensor, which `const T*` reads and `T*`
-  /// writes, or `nullptr`, `strided(view)` or `raw_pointer(p)`. A scalar is refused if its value does not
-  /// fit.
+  /// writes, or `nullptr`, `strided(view)` or `raw_pointer(p)`. A scalar that does not fit, or a geometry
+  /// that the entry cannot take, throws `invalid_argument`, and nothing is enqueued.
   template <class... Args>
   void launch(const Stream& stream, const Launch& config, const Args&... args) const {
     static_assert(sizeof...(Args) == sizeof...(Params), "give one argument for each parameter of the kernel");
@@ -67,7 +67,7 @@ class Kernel<void(Params...)> : public KernelBase {
  private:
   friend class Module;
   static constexpr auto parameters = detail::parameters_of<Params...>();
-  explicit Kernel(const KernelBase& base) noexcept : KernelBase(base) {}
+  explicit Kernel(const AnyKernel& base) noexcept : AnyKernel(base) {}
 
   template <std::size_t... Index, class... Args>
   void convert(std::index_sequence<Index...> /*unused*/, const Stream& stream, const Launch& config,

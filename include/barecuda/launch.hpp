@@ -14,7 +14,7 @@ struct Dim3 {
   Extent z = 1;
 
   constexpr Dim3() = default;
-  template <Integer I>
+  template <detail::Integer I>
   constexpr Dim3(I along_x) : x(along_x) {}
   constexpr Dim3(Extent along_x, Extent along_y = 1, Extent along_z = 1)
       : x(along_x), y(along_y), z(along_z) {}
@@ -30,7 +30,7 @@ struct Launch {
   std::vector<Use> uses{};   ///< Buffers that the kernel reaches through structs or pointer tables.
 };
 
-/// `count` divided by `per_block`, rounded up: the grid that covers `count` items.
+/// `count` divided by `per_block`, rounded up: the grid that covers `count` items. Throws for 0 a block.
 constexpr Extent blocks_for(Extent count, Extent per_block) {
   if (per_block == 0) detail::refuse_extent(0, true);
   return count / per_block + (count % per_block == 0 ? 0 : 1);

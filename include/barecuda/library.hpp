@@ -12,6 +12,7 @@ namespace barecuda {
 /// The optional NVIDIA libraries. None is opened unless the `Profile` allows it.
 enum class Library { cublas, cublas_lt, cudnn, nvrtc, nvjitlink, nccl, curand };
 
+/// Every value, in the enum's order.
 BARECUDA_API std::span<const Library> all_libraries() noexcept;
 
 /// The name in profiles and reports: "cublas", "cublasLt", "cudnn", "nvrtc", "nvJitLink", "nccl", "curand".

@@ -48,7 +48,9 @@ enum class PlanSource {
 /// What a plan chose, and why.
 struct PlanInfo {
   Engine engine = Engine::builtin;
-  std::string config{};  ///< Names the algorithm in full; a planner builds the same plan from it.
+  /// Names the algorithm in full; a planner builds the same plan from it. Another release of barecuda or of
+  /// the library may refuse it, but never takes it for another algorithm.
+  std::string config{};
   PlanSource source = PlanSource::rule;
   std::string reason{};
   std::size_t workspace_bytes = 0;   ///< Taken from the pool for each run.
@@ -61,7 +63,7 @@ BARECUDA_API std::string_view to_string(PlanSource source) noexcept;
 BARECUDA_API std::string to_string(const PlanInfo& info);
 
 /// A filter or right-hand matrix in the layout that a plan prefers. It may share the original's memory, so
-/// prepare again after changing that. Other plans take it if they `accept` it.
+/// prepare again after changing that. Any plan that `accepts` it takes it.
 class PreparedWeights {
  public:
   PreparedWeights(const PreparedWeights&) = default;

@@ -70,6 +70,7 @@ class BARECUDA_API MatmulPlan {
   MatmulPlan& operator=(const MatmulPlan&) = default;
   ~MatmulPlan() = default;
 
+  /// Enqueues it. Operands that do not fit the spec throw `invalid_argument`, and nothing is enqueued.
   void run(const Stream& stream, const AnyView& a, const AnyView& b, const AnyView& out,
            const Addends& addends = {}) const;
   void run(const Stream& stream, const AnyView& a, const PreparedWeights& b, const AnyView& out,
@@ -77,6 +78,7 @@ class BARECUDA_API MatmulPlan {
 
   /// Does, once, whatever each run would otherwise do to B.
   [[nodiscard]] PreparedWeights prepare(const Stream& stream, const AnyView& b) const;
+  /// Whether `run` takes these, whichever plan prepared them.
   [[nodiscard]] bool accepts(const PreparedWeights& b) const noexcept;
   [[nodiscard]] const PlanInfo& info() const noexcept;
 
@@ -96,6 +98,8 @@ class BARECUDA_API MatmulPlanner {
   MatmulPlanner& operator=(const MatmulPlanner&) = default;
   ~MatmulPlanner() = default;
 
+  /// Throws `invalid_argument` for a spec that makes no sense, `forbidden` for an engine outside the
+  /// profile, and `unsupported` for what the engine or the GPU cannot do. It works inside a capture.
   [[nodiscard]] MatmulPlan plan(const Matmul& spec) const;
   /// Exactly that configuration, or an `unsupported` error.
   [[nodiscard]] MatmulPlan plan(const Matmul& spec, std::string_view config) const;
@@ -138,7 +142,8 @@ struct SgemmBatched {
   std::optional<Engine> engine{};
 };
 
-/// These plan by the fixed rule, through a cache that the `Gpu` keeps, and run.
+/// These plan by the fixed rule, through a cache that the `Gpu` keeps, and run. They throw what
+/// `MatmulPlanner::plan` and `MatmulPlan::run` do.
 BARECUDA_API void matmul(const Stream& stream, const Matmul& spec, const AnyView& a, const AnyView& b,
                          const AnyView& out, const Addends& addends = {});
 BARECUDA_API void sgemm(const Stream& stream, const Sgemm& spec, const AnyView& a, const AnyView& b,

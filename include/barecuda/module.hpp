@@ -31,7 +31,8 @@ struct ModuleInfo {
 class BARECUDA_API Module {
  public:
   /// Loads PTX, a cubin or a fatbin from outside the program, if the profile allows it. The bytes are
-  /// bounds-checked before the driver sees them, and are not needed after the call.
+  /// bounds-checked before the driver sees them, and are not needed after the call. Throws `forbidden`,
+  /// `invalid_image`, or for a file `io`.
   static Module from_file(const Gpu& gpu, const std::filesystem::path& file);
   static Module from_bytes(const Gpu& gpu, std::span<const std::byte> image,
                            std::string_view label = "bytes");
@@ -46,6 +47,7 @@ class BARECUDA_API Module {
   [[nodiscard]] const ModuleInfo& info() const noexcept;
 
   /// Finds an entry, and checks `Signature`, such as `void(float*, int)` or `decltype(entry)`, against it.
+  /// Throws `missing_entry` or `signature_mismatch`. Look a kernel up once, and keep it.
   template <class Signature>
   [[nodiscard]] Kernel<Signature> kernel(std::string_view name) const {
     return Kernel<Signature>(find(name, Kernel<Signature>::parameters));
@@ -61,7 +63,7 @@ class BARECUDA_API Module {
  private:
   friend detail::ModuleState;
   explicit Module(std::shared_ptr<detail::ModuleState> state) noexcept : state_(std::move(state)) {}
-  [[nodiscard]] KernelBase find(std::string_view name, std::span<const detail::Parameter> declared) const;
+  [[nodiscard]] AnyKernel find(std::string_view name, std::span<const detail::Parameter> declared) const;
   [[nodiscard]] AnyView global_bytes(std::string_view name) const;
 
   std::shared_ptr<detail::ModuleState> state_;

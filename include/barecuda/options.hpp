@@ -33,7 +33,7 @@ struct BARECUDA_API Options {
   bool sleeping_waits = false;  ///< Host waits sleep instead of spinning: later to wake, but no busy core.
   Tracing tracing{};
 
-  /// Reads the `BARECUDA_*` variables, which nothing else does. A bad value throws.
+  /// Reads the `BARECUDA_*` variables, which nothing else does. A bad value throws `invalid_argument`.
   static Options from_environment();
 };
 

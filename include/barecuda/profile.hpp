@@ -49,7 +49,8 @@ struct BARECUDA_API Profile {
   static Profile with_libraries();
   /// No library; built-in math; exact embedded cubins only.
   static Profile strict();
-  /// Reads a JSON profile. Its relative search folders start at the file's own folder.
+  /// Reads a JSON profile. Its relative search folders start at the file's own folder. Throws `io` or
+  /// `invalid_profile`.
   static Profile from_file(const std::filesystem::path& file);
 
   /// cuBLAS and cuDNN each imply cuBLASLt, which they load.

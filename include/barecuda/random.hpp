@@ -11,6 +11,7 @@ namespace barecuda {
 /// Uniform over (0, 1].
 BARECUDA_API void fill_uniform(const Stream& stream, const AnyView& view, std::uint64_t seed);
 
+/// Normal, with that mean and standard deviation.
 BARECUDA_API void fill_normal(const Stream& stream, const AnyView& view, std::uint64_t seed, double mean = 0,
                               double deviation = 1);
 

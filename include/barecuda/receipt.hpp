@@ -13,6 +13,7 @@ struct BARECUDA_API Receipt {
   /// The SHA-256 of all that but names and paths. It is the same whatever the order of loading and planning.
   std::string fingerprint{};
 
+  /// Neither waits nor enqueues.
   static Receipt of(const Gpu& gpu);
 };
 

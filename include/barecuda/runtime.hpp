@@ -1,33 +1,21 @@
 #pragma once
 
 #include <barecuda/artifact.hpp>
+#include <barecuda/detail/areas.hpp>
 #include <barecuda/gpu.hpp>
 #include <barecuda/module.hpp>
 #include <barecuda/probe.hpp>
 
-#include <span>
 #include <vector>
 
 namespace barecuda {
-
-namespace detail {
-using Areas = std::span<const EmbeddedArea* const>;
-
-BARECUDA_API Gpu open_for(Areas areas, Extent ordinal, const Profile& profile, const Options& options);
-BARECUDA_API Diagnosis probe_for(Areas areas, const Profile& profile, const Options& options) noexcept;
-BARECUDA_API const EmbeddedArea& area_at(Areas areas, Extent index);
-BARECUDA_API const EmbeddedArea& area_named(Areas areas, std::string_view name);
-BARECUDA_API std::vector<ArtifactId> artifacts(const EmbeddedArea& area);
-BARECUDA_API ArtifactId resolve(const Gpu& gpu, const EmbeddedArea& area);
-BARECUDA_API Module load(const Gpu& gpu, const EmbeddedArea& area, const ArtifactId& id);
-BARECUDA_API Module load(const Gpu& gpu, const EmbeddedArea& area);
-}  // namespace detail
 
 /// A `Gpu` with the kernel areas that `barecuda_add_kernels()` embedded under the enum `K`.
 template <class K>
 class Runtime : public Gpu {
  public:
   /// Opens the GPU, if every area has an image that the device, driver, profile and options all permit.
+  /// Otherwise it throws before it creates a context, and names the build option that would add one.
   static Runtime open(Extent ordinal, const Profile& profile, const Options& options = {}) {
     return Runtime(detail::open_for(areas(), ordinal, profile, options));
   }
@@ -44,7 +32,7 @@ class Runtime : public Gpu {
   static std::vector<ArtifactId> artifacts(K area) { return detail::artifacts(find(area)); }
   /// The best permitted image of the highest permitted tier. Nothing is loaded.
   [[nodiscard]] ArtifactId resolve(K area) const { return detail::resolve(*this, find(area)); }
-  /// Loads exactly that image, once per `Gpu`. Throws if its area is loaded under another identity.
+  /// Loads exactly that image, once per `Gpu`. Throws `identity_conflict` if its area is loaded as another.
   Module load(const ArtifactId& id) const {  // NOLINT(modernize-use-nodiscard): may be called to preload
     return detail::load(*this, detail::area_named(areas(), id.area), id);
   }

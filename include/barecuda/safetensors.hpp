@@ -61,7 +61,7 @@ class BARECUDA_API Safetensors {
     return host;
   }
 
-  /// A new tensor of the stored shape.
+  /// A new tensor of the stored shape. The file may be closed on return. Refused inside a capture.
   template <class T>
   [[nodiscard]] DeviceTensor<T> upload(const Stream& stream, std::string_view name,
                                        Convert convert = Convert::never,

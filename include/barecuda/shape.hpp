@@ -14,7 +14,8 @@ namespace barecuda {
 
 inline constexpr std::size_t max_rank = 8;
 
-/// The extents of a tensor, outermost first. `{}` is a scalar. A product that overflows is refused.
+/// The extents of a tensor, outermost first. `{}` is a scalar. More than `max_rank` of them, or a product
+/// that overflows, throws `invalid_argument`.
 class BARECUDA_API Shape {
  public:
   constexpr Shape() = default;

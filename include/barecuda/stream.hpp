@@ -22,8 +22,10 @@ class Gpu;
 namespace detail {
 class GpuState;
 class StreamState;
+struct Internals;
 }  // namespace detail
 
+/// Waiting blocks of a `high` stream go onto the GPU first; running ones are not interrupted.
 enum class Priority { normal, high };
 
 /// An ordered queue of device work. Work on different streams is ordered by the buffers that it touches, as
@@ -31,6 +33,7 @@ enum class Priority { normal, high };
 /// A shared handle that is never null, usable from any thread.
 class BARECUDA_API Stream {
  public:
+  /// A new stream, which never waits for the legacy default stream. It keeps its `Gpu` open.
   static Stream create(const Gpu& gpu, Priority priority = Priority::normal);
   /// Wraps another framework's stream on this device's primary context. It must outlive every copy of the
   /// result. Work is refused while its owner is capturing it.
@@ -43,7 +46,7 @@ class BARECUDA_API Stream {
   /// The gate that all device work passes. It binds the context, orders this stream after conflicting work
   /// on others, gives the buffers to a capture in progress, then calls `submit` with the native stream to
   /// use. `submit` runs under the device's lock, so it must only enqueue, never wait. `label` names the work
-  /// in traces.
+  /// in traces. An exception from `submit` passes through, and fails a capture in progress.
   void enqueue(std::span<const Use> uses, detail::FunctionRef<void(NativeStream)> submit,
                const char* label = "library call") const;
   void enqueue(std::initializer_list<Use> uses, detail::FunctionRef<void(NativeStream)> submit,
@@ -53,16 +56,21 @@ class BARECUDA_API Stream {
 
   /// Runs `function` on a driver thread once earlier work here, and conflicting work on `uses`, has finished;
   /// later work waits for it. A capture records it. It must neither call CUDA nor drop a tensor, and an
-  /// exception from it goes to the log hook. It is destroyed later, on one of the application's threads.
-  void call_on_host(std::function<void()> function, std::initializer_list<Use> uses = {}) const;
+  /// exception from it goes to the log hook. It is destroyed later, on one of the application's threads:
+  /// by a later callback, by `Gpu::trim()` or with the `Gpu`, which it therefore should not own.
+  void call_on_host(std::span<const Use> uses, std::function<void()> function) const;
+  void call_on_host(std::initializer_list<Use> uses, std::function<void()> function) const {
+    call_on_host(std::span(uses.begin(), uses.size()), std::move(function));
+  }
 
   /// Blocks until everything enqueued so far has finished. Refused inside a capture.
   void synchronize() const;
-  /// Makes later work on this stream wait for the event, without blocking the host.
+  /// Makes later work on this stream wait for the event, without blocking the host. Refused in a capture.
   void wait(const Event& event) const;
 
   /// The driver's handle, for work that barecuda neither orders nor records. Refused inside a capture.
   [[nodiscard]] NativeStream native() const;
+  /// The `Gpu` that it was made for.
   [[nodiscard]] Gpu gpu() const;
 
   friend bool operator==(const Stream& a, const Stream& b) noexcept { return a.state_ == b.state_; }

@@ -2,6 +2,7 @@
 
 #include <barecuda/tensor_view.hpp>
 
+#include <concepts>
 #include <span>
 #include <type_traits>
 
@@ -9,7 +10,7 @@ namespace barecuda {
 
 /// Row-major device memory, aligned to 256 bytes. Move-only, so that sharing is spelled out: take a `view()`.
 /// The memory goes back once the tensor, its views, the graphs that recorded it and its pending work are
-/// gone.
+/// gone. Once made on one stream it may be used on any, at once. Making one may throw `out_of_memory`.
 template <class T>
 class DeviceTensor : public TensorView<T> {
   static_assert(!std::is_const_v<T>, "take a TensorView<const T> of a DeviceTensor<T>");
@@ -18,14 +19,16 @@ class DeviceTensor : public TensorView<T> {
   /// An empty tensor, of shape [0].
   DeviceTensor() = default;
 
+  /// With unspecified content.
   static DeviceTensor uninitialized(const Stream& stream, const Shape& shape,
                                     CallSite site = CallSite::here()) {
     return DeviceTensor(detail::allocate(stream, detail::element_of<T>, shape, site));
   }
+  /// With every byte 0.
   static DeviceTensor zeros(const Stream& stream, const Shape& shape, CallSite site = CallSite::here()) {
     return DeviceTensor(detail::allocate_zeros(stream, detail::element_of<T>, shape, site));
   }
-  /// `host` must hold exactly the shape's elements, and may be reused on return.
+  /// `host` must hold exactly the shape's elements, and may be reused on return. Refused inside a capture.
   static DeviceTensor upload(const Stream& stream, std::span<const T> host, const Shape& shape,
                              CallSite site = CallSite::here()) {
     DeviceTensor tensor = uninitialized(stream, shape, site);
@@ -33,8 +36,9 @@ class DeviceTensor : public TensorView<T> {
     return tensor;
   }
   /// As a tensor of one axis.
-  static DeviceTensor upload(const Stream& stream, std::span<const T> host) {
-    return upload(stream, host, {host.size()});
+  template <std::same_as<CallSite> Site = CallSite>  // A template, so that braces always mean a shape.
+  static DeviceTensor upload(const Stream& stream, std::span<const T> host, Site site = CallSite::here()) {
+    return upload(stream, host, Shape{host.size()}, site);
   }
 
   DeviceTensor(DeviceTensor&&) noexcept = default;

@@ -46,6 +46,7 @@ class TensorMap : public AnyTensorMap {
  public:
   /// The view has one to five axes, of which the last is contiguous. It starts on a multiple of 16 bytes,
   /// and its other strides and the box's rows are such multiples. No side of the box is above 256.
+  /// Anything else throws `invalid_argument`; an older GPU, `unsupported`.
   TensorMap(const Gpu& gpu, const TensorView<T>& view, const TensorMapOptions& options)
       : AnyTensorMap(gpu, view, options) {}
 };

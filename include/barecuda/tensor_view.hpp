@@ -20,6 +20,7 @@ class TensorView {
  public:
   using value_type = std::remove_const_t<T>;
 
+  /// An empty view, of shape [0].
   TensorView() : TensorView(detail::reinterpret(AnyView(), detail::element_of<T>, 1), Trusted{}) {}
   /// Throws unless the view's elements are `T`s, and writable unless `T` is const.
   explicit TensorView(const AnyView& view)
@@ -28,6 +29,7 @@ class TensorView {
     requires(std::is_same_v<const U, T> && !std::is_const_v<U>)
   TensorView(const TensorView<U>& other) : view_(other.any().read_only()) {}
 
+  /// `any()` also reaches what only `AnyView` has, such as `restride`.
   operator const AnyView&() const noexcept { return view_; }
   [[nodiscard]] const AnyView& any() const noexcept { return view_; }
 
@@ -74,6 +76,7 @@ class TensorView {
   {
     view_.copy_from(stream, source.any());
   }
+  /// Sets every element, without blocking.
   void fill(const Stream& stream, const value_type& value) const
     requires(!std::is_const_v<T>)
   {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <barecuda/call_site.hpp>
 #include <barecuda/export.hpp>
 #include <barecuda/gpu.hpp>
 
@@ -13,14 +14,14 @@ namespace barecuda {
 struct BARECUDA_API Trace {
   struct Work {
     std::string name{};
-    int stream = 0;
+    int stream = 0;       ///< Tells streams apart.
     double start_us = 0;  ///< Device time since the `Gpu` opened.
     double duration_us = 0;
   };
   struct Allocation {
     std::size_t bytes = 0;
     CallSite site{};
-    bool live = false;
+    bool live = false;  ///< When the trace was taken.
   };
 
   std::vector<Work> work{};

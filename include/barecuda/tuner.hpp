@@ -67,7 +67,8 @@ class BARECUDA_API Tuner {
       : gpu_(gpu), store_(store), options_(std::move(options)) {}
 
   // NOLINTBEGIN(modernize-use-nodiscard): they are called for the record that they save
-  /// These time the spec's engine on random operands, with prepared weights.
+  /// These time the spec's engine on random operands, with prepared weights. They block, and timing is
+  /// refused inside a capture. A failure of the default passes through, and nothing is saved.
   TuneResult tune(const Matmul& spec) const;
   TuneResult tune(const Conv2d& spec) const;
   /// `record.choice` names the variant to use. After timing, the output's content is unspecified.

@@ -67,9 +67,9 @@ class BARECUDA_API TuningStore {
                                   detail::FunctionRef<bool(const std::string& choice)> usable) const;
 
   /// Adds or replaces records, merging with what other processes have saved, and returns once they are on
-  /// disk. A damaged file is first renamed to FILE.damaged-N, and the log hook is told. A file that is
-  /// read-only
-  /// (`io`) or of a newer format (`unsupported`) is left as it is; the records then serve this store alone.
+  /// disk. A damaged file is first renamed to FILE.damaged-N, and the log hook is told. A read-only file
+  /// (`io`) or one of a newer format (`unsupported`) is left as it is; the records then serve this store
+  /// alone.
   void save(std::span<const TuningRecord> records) const;
   void save(const TuningRecord& record) const { save(std::span(&record, 1)); }
   /// Removes the user's records that are `unwanted`, and returns how many. A damaged file is refused.

@@ -1,26 +1,23 @@
 #pragma once
 
-namespace barecuda {
+#include <barecuda/detail/resource_use.hpp>
 
-namespace detail {
-class Resource;
-struct Internals;
-}  // namespace detail
+namespace barecuda {
 
 /// Declares that some device work reads or writes a buffer. Make one with `reads()` or `writes()`.
 /// It owns nothing: keep the tensor alive until the call that takes the `Use` has returned.
-struct Use {
-  detail::Resource* resource = nullptr;  ///< Null, as for an empty tensor, declares nothing.
-  bool written = false;
+class Use {
+ public:
+  /// Declares nothing, as for an empty tensor.
+  constexpr Use() = default;
+
+ private:
+  friend detail::ResourceUse;
+  constexpr explicit Use(detail::ResourceUse held) noexcept : held_(held) {}
+  detail::ResourceUse held_;
 };
 
-/// Where an allocation was asked for, for the allocation trace.
-struct CallSite {
-  const char* file = "";
-  int line = 0;
-  static constexpr CallSite here(const char* file = __builtin_FILE(), int line = __builtin_LINE()) noexcept {
-    return {file, line};
-  }
-};
+constexpr detail::ResourceUse detail::ResourceUse::of(Use use) noexcept { return use.held_; }
+constexpr Use detail::ResourceUse::use() const noexcept { return Use(*this); }
 
 }  // namespace barecuda

@@ -158,7 +158,7 @@ AnyView allocate_lasting(const Stream& stream, Element element, const Shape& sha
 
 }  // namespace detail
 
-AnyView AnyView::allocate(const Stream& stream, DType type, const Shape& shape, CallSite site) {
+AnyView AnyView::uninitialized(const Stream& stream, DType type, const Shape& shape, CallSite site) {
   return detail::allocate(stream, detail::element_of_dtype(type), shape, site);
 }
 

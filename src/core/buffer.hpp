@@ -1,5 +1,6 @@
 #pragma once
 
+#include <barecuda/call_site.hpp>
 #include <barecuda/stream.hpp>
 
 #include "core/resource.hpp"

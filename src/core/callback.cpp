@@ -57,12 +57,12 @@ class Callbacks : public Slot {
 
 }  // namespace
 
-void Stream::call_on_host(std::function<void()> function, std::initializer_list<Use> uses) const {
+void Stream::call_on_host(std::span<const Use> uses, std::function<void()> function) const {
   if (!function) fail(ErrorKind::invalid_argument, "Stream::call_on_host was given an empty function");
   gpu_->context.require_usable();
   const auto callback = std::make_shared<Callback>(gpu_->device, std::move(function));
   gpu_->slot<Callbacks>().keep(callback);
-  std::vector<Use> all(uses);
+  std::vector<Use> all(uses.begin(), uses.end());
   all.push_back(reads(*callback));
   pass_gate(*this, all, {Work::Kind::callback, "host callback"}, [&](NativeStream native) {
     gpu_->context.call(gpu_->context.api.launch_host_func, native, run_callback, &callback->function);

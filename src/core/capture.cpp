@@ -81,14 +81,17 @@ Lane& Capture::branch(const Lane& named) {
 Capture::Entry& Capture::hold(Resource& resource) {
   if (const auto known = entries_.find(&resource); known != entries_.end()) return known->second;
   recording_.resources.push_back(resource.shared_from_this());
-  recording_.uses.push_back({&resource, false});
+  recording_.uses.push_back(reads(resource));
   return entries_.emplace(&resource, Entry{recording_.uses.size() - 1, {}}).first->second;
 }
 
 void Capture::record(const Lane& named, std::span<const Use> uses, const Work& work, Submit submit) {
   try {
     for (const Use& use : uses) {
-      if (use.resource != nullptr) recording_.uses[hold(*use.resource).index].written |= use.written;
+      const auto [resource, written] = ResourceUse::of(use);
+      if (resource == nullptr) continue;
+      const std::size_t index = hold(*resource).index;
+      if (written) recording_.uses[index] = use;
     }
     Lane& lane = branch(named);
     const Tick previous = lane.last;

@@ -92,8 +92,8 @@ void AnyView::copy_from(const Stream& stream, const AnyView& source) const {
     fail(ErrorKind::invalid_argument, "cannot copy ", source.dtype(), source.shape_, " into ", dtype(),
          shape_, "; a copy neither reshapes nor converts");
   }
-  if (writes(*this).resource == nullptr) return;
-  Device& owner = *reads(source).resource->device;
+  if (resource_of(writes(*this)) == nullptr) return;
+  Device& owner = *resource_of(reads(source))->device;
   if (&owner != memory_->device.get()) return copy_between_gpus(stream, *this, source, owner);
   if (may_overlap(*this, source)) {
     fail(ErrorKind::invalid_argument,
@@ -108,7 +108,7 @@ void AnyView::fill(const Stream& stream, std::span<const std::byte> element) con
     fail(ErrorKind::invalid_argument, "a fill value of ", element.size(), " bytes does not fit elements of ",
          element_bytes());
   }
-  if (writes(*this).resource == nullptr) return;
+  if (resource_of(writes(*this)) == nullptr) return;
   const std::size_t width = contiguous_ ? pattern_width(element, data_) : 0;
   if (width == 0) return fill_strided(stream, *this, element);
 

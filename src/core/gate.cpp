@@ -63,8 +63,9 @@ void pass_gate(Device& device, Lane& lane, Tracer* tracer, std::span<const Use> 
   if (thread.in_callback) [[unlikely]]
     refuse_here("enqueuing work");
   for (const Use& use : uses) {
-    if (use.resource != nullptr && use.resource->device.get() != &device) [[unlikely]] {
-      refuse_other_device(device, *use.resource, work);
+    const Resource* resource = resource_of(use);
+    if (resource != nullptr && resource->device.get() != &device) [[unlikely]] {
+      refuse_other_device(device, *resource, work);
     }
   }
   Capture* capture = thread.capture == nullptr ? nullptr : Capture::on(device);

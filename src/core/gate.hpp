@@ -46,7 +46,8 @@ void require_uncaptured(const Context& context, const Lane& lane);
 template <class HistoryOf>
 void submit_in_order(Ordering& ordering, Lane& lane, std::span<const Use> uses, HistoryOf history_of,
                      Submit submit) {
-  for (const auto& [resource, written] : uses) {
+  for (const Use& use : uses) {
+    const auto [resource, written] = ResourceUse::of(use);
     if (resource == nullptr) continue;
     History& history = history_of(*resource);
     if (Ordering::conflicts(lane, history, written)) [[unlikely]]
@@ -56,7 +57,8 @@ void submit_in_order(Ordering& ordering, Lane& lane, std::span<const Use> uses, 
   const auto note_uses = [&] {
     ordering.advance(lane);
     bool fence = lane.foreign;
-    for (const auto& [resource, written] : uses) {
+    for (const Use& use : uses) {
+      const auto [resource, written] = ResourceUse::of(use);
       if (resource == nullptr) continue;
       History& history = history_of(*resource);
       Ordering::note(lane, history, written);

@@ -48,16 +48,17 @@ PinnedBlock::PinnedBlock(const GpuState& gpu, std::size_t bytes)
 void enqueue_upload(const Stream& stream, const HostCopy& copy) {
   const Context& context = state_of(stream).context;
   const Work work{Work::Kind::upload, "upload", copy.bytes, copy.offset != 0};
-  pass_gate(stream, {writes(copy.view), Use{copy.block, false}}, work, [&](NativeStream native) {
-    context.call(context.api.memcpy_htod_async, address_of(copy.view.data()) + copy.offset, copy.host,
-                 copy.bytes, native);
-  });
+  pass_gate(stream, {writes(copy.view), ResourceUse{copy.block, false}.use()}, work,
+            [&](NativeStream native) {
+              context.call(context.api.memcpy_htod_async, address_of(copy.view.data()) + copy.offset,
+                           copy.host, copy.bytes, native);
+            });
 }
 
 void enqueue_download(const Stream& stream, const HostCopy& copy) {
   const Context& context = state_of(stream).context;
   const Work work{Work::Kind::download, "download", copy.bytes, copy.offset != 0};
-  pass_gate(stream, {reads(copy.view), Use{copy.block, true}}, work, [&](NativeStream native) {
+  pass_gate(stream, {reads(copy.view), ResourceUse{copy.block, true}.use()}, work, [&](NativeStream native) {
     context.call(context.api.memcpy_dtoh_async, const_cast<std::byte*>(copy.host),
                  address_of(copy.view.data()) + copy.offset, copy.bytes, native);
   });

@@ -32,7 +32,8 @@ class Resource : public std::enable_shared_from_this<Resource> {
   std::function<void()> release_;
 };
 
-inline Use reads(Resource& resource) noexcept { return {&resource, false}; }
-inline Use writes(Resource& resource) noexcept { return {&resource, true}; }
+inline Resource* resource_of(Use use) noexcept { return ResourceUse::of(use).resource; }
+inline Use reads(Resource& resource) noexcept { return ResourceUse{&resource, false}.use(); }
+inline Use writes(Resource& resource) noexcept { return ResourceUse{&resource, true}.use(); }
 
 }  // namespace barecuda::detail

@@ -24,7 +24,7 @@ class detail::CommunicatorState : public Resource {
 
   void enqueue(const Stream& stream, const char* what, Use first, Use second,
                FunctionRef<nccl::Status(nccl::Comm, NativeStream)> function) {
-    if (first.resource == nullptr && second.resource == nullptr) return;
+    if (resource_of(first) == nullptr && resource_of(second) == nullptr) return;
     const auto submit = [&](NativeStream native) {
       link->call(what, [&](nccl::Comm comm) { return function(comm, native); });
     };

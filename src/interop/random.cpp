@@ -44,14 +44,14 @@ void fill_random(const Stream& stream, const AnyView& view, std::uint64_t seed,
     fail(ErrorKind::unsupported, "cuRAND fills f32 and f64, not ", view.dtype(),
          "; fill one of those, and convert it");
   }
-  if (writes(view).resource == nullptr) return;
+  if (resource_of(writes(view)) == nullptr) return;
   const Generator& generator = gpu.slot<Generator>(api, gpu.device);
 
   // cuRAND makes normal numbers in pairs, and stores each pair at once.
   const bool direct =
       view.contiguous() && view.size() % 2 == 0 && address_of(view.data()) % (2 * view.element_bytes()) == 0;
   const AnyView target =
-      direct ? view : AnyView::allocate(stream, view.dtype(), {view.size() + view.size() % 2});
+      direct ? view : AnyView::uninitialized(stream, view.dtype(), {view.size() + view.size() % 2});
   stream.enqueue(
       {writes(target), writes(*generator.state)},
       [&](NativeStream native) {

@@ -161,18 +161,18 @@ void detail::check_element(ArgumentSite site, const AnyView& view, Element eleme
                 view.dtype(), ", but the parameter points to ", element.type);
 }
 
-const KernelInfo& KernelBase::info() const noexcept { return state_->info; }
+const KernelInfo& AnyKernel::info() const noexcept { return state_->info; }
 
-int KernelBase::occupancy(Dim3 block, Extent shared_bytes) const {
+int AnyKernel::occupancy(Dim3 block, Extent shared_bytes) const {
   return blocks_per_sm(*state_,
                        checked_block(*state_, state_->module->device->context.info, block, shared_bytes));
 }
 
-int KernelBase::resident_blocks(Dim3 block, Extent shared_bytes) const {
+int AnyKernel::resident_blocks(Dim3 block, Extent shared_bytes) const {
   return occupancy(block, shared_bytes) * state_->module->device->context.info.sm_count;
 }
 
-int KernelBase::resident_clusters(const Launch& launch) const {
+int AnyKernel::resident_clusters(const Launch& launch) const {
   const Context& context = state_->module->device->context;
   raw::LaunchConfig config = checked_block(*state_, context.info, launch.block, launch.shared_bytes);
   config.grid = checked_cluster(*state_, launch.cluster);
@@ -187,8 +187,8 @@ int KernelBase::resident_clusters(const Launch& launch) const {
   return clusters;
 }
 
-void KernelBase::submit(const Stream& stream, const Launch& launch, void** arguments,
-                        std::span<Use> uses) const {
+void AnyKernel::submit(const Stream& stream, const Launch& launch, void** arguments,
+                       std::span<Use> uses) const {
   const KernelState& kernel = *state_;
   const Context& context = state_of(stream).context;
   raw::LaunchConfig config = checked_block(kernel, context.info, launch.block, launch.shared_bytes);

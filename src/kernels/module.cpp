@@ -99,14 +99,14 @@ Module Module::from_bytes(const Gpu& gpu, std::span<const std::byte> image, std:
 
 const ModuleInfo& Module::info() const noexcept { return state_->info(); }
 
-KernelBase Module::find(std::string_view name, std::span<const Parameter> declared) const {
+AnyKernel Module::find(std::string_view name, std::span<const Parameter> declared) const {
   const KernelState& kernel = state_->kernel(name);
   if (!std::ranges::equal(declared, kernel.parameters, parameter_fits)) {
     fail(ErrorKind::signature_mismatch, "the host declares ", declared_text(name, declared), ", but '",
          info().id.area, "' has ", ImageEntry{std::string(name), kernel.parameters},
          "; correct the signature, or rebuild the kernels");
   }
-  return KernelBase({state_, &kernel});
+  return AnyKernel({state_, &kernel});
 }
 
 AnyView Module::global_bytes(std::string_view name) const { return state_->global(name); }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <barecuda/artifact.hpp>
+#include <barecuda/detail/embedded.hpp>
 #include <barecuda/options.hpp>
 #include <barecuda/profile.hpp>
 

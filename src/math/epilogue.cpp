@@ -81,7 +81,7 @@ void Finisher::run(const Stream& stream, const AnyView& sum, const AnyView& resi
 Widener::Widener(const Gpu& gpu) : kernel_(epilogue_module(gpu).kernel<epilogue::Widen>("barecuda_widen")) {}
 
 AnyView Widener::run(const Stream& stream, const AnyView& from) const {
-  AnyView to = AnyView::allocate(stream, DType::f32, from.shape());
+  AnyView to = AnyView::uninitialized(stream, DType::f32, from.shape());
   kernel_.launch(stream, {.grid = blocks_for(from.size(), epilogue_block), .block = epilogue_block}, from, to,
                  from.size(), static_cast<epilogue::Type>(from.dtype()));
   return to;

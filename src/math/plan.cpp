@@ -29,10 +29,10 @@ class Readable {
     if (view.empty() || form.span() == 0) return;
     if (form.rows_overlap()) {
       const AnyView rows = form.within(view);
-      copy_.emplace(AnyView::allocate(stream, form.type, rows.shape())).copy_from(stream, rows);
+      copy_.emplace(AnyView::uninitialized(stream, form.type, rows.shape())).copy_from(stream, rows);
     } else if (misaligned(view, alignment)) {
       const AnyView all = Form::dense(form.name, form.type, {1, 1, 1, form.span()}).within(view);
-      copy_.emplace(AnyView::allocate(stream, form.type, all.shape())).copy_from(stream, all);
+      copy_.emplace(AnyView::uninitialized(stream, form.type, all.shape())).copy_from(stream, all);
     }
   }
   explicit Readable(const AnyView& view) : view_(view) {}
@@ -152,7 +152,7 @@ void Plan::submit(const Stream& stream, const AnyView& input, const AnyView& wei
   if (!misaligned(out, alignment)) return run_into(out);
 
   // Only the output's own elements are copied, because the gaps between its rows may belong to others.
-  const AnyView staged = AnyView::allocate(stream, forms_.out.type, {forms_.out.span()});
+  const AnyView staged = AnyView::uninitialized(stream, forms_.out.type, {forms_.out.span()});
   if (in_place) forms_.out.within(staged).copy_from(stream, forms_.out.within(out));
   run_into(staged);
   forms_.out.within(out).copy_from(stream, forms_.out.within(staged));

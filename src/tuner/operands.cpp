@@ -77,7 +77,7 @@ AnyView random_operand(const Stream& stream, DType type, std::int64_t count, uns
 
 AnyView copy_of(const Stream& stream, const AnyView& view) {
   const AnyView bytes = view.reinterpret(DType::u8);
-  const AnyView copy = AnyView::allocate(stream, DType::u8, bytes.shape());
+  const AnyView copy = AnyView::uninitialized(stream, DType::u8, bytes.shape());
   copy.copy_from(stream, bytes);
   return view.dtype() == DType::opaque ? copy : copy.reinterpret(view.dtype());
 }

@@ -6,7 +6,7 @@ std::vector<OperandSet> random_operand_sets(const Gpu& gpu, const Forms& forms) 
   const auto random = [&](const Form& form, unsigned seed) {
     return random_operand(gpu, form.type, form.span(), seed);
   };
-  const AnyView out = AnyView::allocate(gpu, forms.out.type, {forms.out.span()});
+  const AnyView out = AnyView::uninitialized(gpu, forms.out.type, {forms.out.span()});
   std::vector<OperandSet> sets{{random(forms.input, 1), random(forms.weights, 2), out, {}}};
   if (forms.has_bias) sets[0].addends.bias = random(forms.bias, 3);
   if (forms.has_residual) sets[0].addends.residual = random(forms.out, 4);
@@ -20,7 +20,7 @@ std::vector<OperandSet> random_operand_sets(const Gpu& gpu, const Forms& forms) 
     if (forms.has_bias) addends.bias = copy_of(gpu, addends.bias);
     if (forms.has_residual) addends.residual = copy_of(gpu, addends.residual);
     sets.push_back({copy_of(gpu, first.input), copy_of(gpu, first.weights),
-                    AnyView::allocate(gpu, out.dtype(), out.shape()), addends});
+                    AnyView::uninitialized(gpu, out.dtype(), out.shape()), addends});
   }
   return sets;
 }

@@ -158,7 +158,7 @@ TEST_CASE("double buffering waits only for the buffer's own last use" * test::si
   std::size_t consumed = 0;
   for (std::size_t i = 0; i < 8; ++i) {
     buffers[i % 2].fill(filler, 1);
-    basic.gpu.stream().call_on_host([&] { ++consumed; }, {reads(buffers[i % 2])});
+    basic.gpu.stream().call_on_host({reads(buffers[i % 2])}, [&] { ++consumed; });
   }
   // The simulator runs only what a wait needs, so this counts the consumers that the last fill depends on.
   buffers[0].fill(filler, 2);
@@ -211,7 +211,7 @@ TEST_CASE("events order and time work, with either kind of wait") {
     const Stream other = Stream::create(basic.gpu);
     bool ran = false;
     const Event start = Event::record(basic.gpu);
-    basic.gpu.stream().call_on_host([&] { ran = true; });
+    basic.gpu.stream().call_on_host({}, [&] { ran = true; });
     const Event end = Event::record(basic.gpu);
     other.wait(end);
     other.synchronize();
@@ -235,8 +235,9 @@ TEST_CASE("a host callback cannot call back in, and is destroyed on an applicati
   auto witness = std::make_shared<int>();
   {
     const Gpu gpu = rig.open();
-    gpu.stream().call_on_host(
-        [&gpu, witness] { CHECK_REFUSED(DeviceTensor<int>::zeros(gpu, {1}), forbidden, "host callback"); });
+    gpu.stream().call_on_host({}, [&gpu, witness] {
+      CHECK_REFUSED(DeviceTensor<int>::zeros(gpu, {1}), forbidden, "host callback");
+    });
     gpu.synchronize();
     CHECK_EQ(witness.use_count(), 2);
   }

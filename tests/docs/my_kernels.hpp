@@ -2,7 +2,7 @@
 
 // What barecuda_add_kernels() would generate, as far as compiling the manual needs.
 
-#include <barecuda/artifact.hpp>
+#include <barecuda/detail/embedded.hpp>
 
 enum class MyKernels { encoder };
 

@@ -43,7 +43,7 @@ Operand::Operand(const Stream& stream, DType type, std::vector<double> values, s
     });
     values_[i] = load(bytes_, type, first_ + i);
   }
-  whole_ = AnyView::allocate(stream, type, {total});
+  whole_ = AnyView::uninitialized(stream, type, {total});
   view_ = whole_.slice(0, first_, first_ + values_.size());
   reset(stream);
 }

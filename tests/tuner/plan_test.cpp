@@ -114,7 +114,7 @@ TEST_CASE("2,000 distinct input lengths leave host memory bounded") {
     for (int rows = first; rows <= last; ++rows) {
       graphs.launch(gpu, {rows}, [&] {
         planner.plan({.m = rows, .n = 1, .k = 1})
-            .run(gpu, x.slice(0, 0, rows), x.slice(0, 0, 1), AnyView::allocate(gpu, DType::f32, {rows}));
+            .run(gpu, x.slice(0, 0, rows), x.slice(0, 0, 1), AnyView::uninitialized(gpu, DType::f32, {rows}));
       });
       gpu.synchronize();
     }

@@ -56,7 +56,7 @@ Graph record(const Gpu& gpu, const Contender& contender, const std::vector<Opera
 }  // namespace
 
 RandomValues::RandomValues(const Gpu& gpu, DType type, std::uint32_t seed)
-    : host_(kValuePeriod), device_(AnyView::allocate(gpu, type, {kValuePeriod})) {
+    : host_(kValuePeriod), device_(AnyView::uninitialized(gpu, type, {kValuePeriod})) {
   std::mt19937 random(seed);
   with_element(type, [&]<class T>(T /*unused*/) {
     std::vector<T> stored(kValuePeriod);
@@ -69,7 +69,7 @@ RandomValues::RandomValues(const Gpu& gpu, DType type, std::uint32_t seed)
 }
 
 AnyView RandomValues::make(const Gpu& gpu, std::int64_t count) const {
-  AnyView values = AnyView::allocate(gpu, device_.dtype(), {count});
+  AnyView values = AnyView::uninitialized(gpu, device_.dtype(), {count});
   for (std::int64_t first = 0; first < count; first += std::ssize(host_)) {
     const std::int64_t length = std::min(std::ssize(host_), count - first);
     values.slice(0, first, first + length).copy_from(gpu, device_.slice(0, 0, length));
@@ -87,7 +87,8 @@ std::vector<OperandSet> make_sets(const Gpu& gpu, const RandomOperands& values, 
   sets.reserve(static_cast<std::size_t>(count));
   for (std::int64_t i = 0; i < count; ++i) {
     sets.push_back({values.input.make(gpu, sizes.input), values.weights.make(gpu, sizes.weights),
-                    values.bias.make(gpu, sizes.bias), AnyView::allocate(gpu, values.type, {sizes.out})});
+                    values.bias.make(gpu, sizes.bias),
+                    AnyView::uninitialized(gpu, values.type, {sizes.out})});
   }
   return sets;
 }

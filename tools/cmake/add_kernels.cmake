@@ -191,7 +191,7 @@ function(_barecuda_write_header file)
 #pragma once
 
 #include <array>
-#include <barecuda/artifact.hpp>
+#include <barecuda/detail/embedded.hpp>
 
 @declaration@
 

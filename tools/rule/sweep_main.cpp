@@ -100,7 +100,8 @@ void sweep_all(const Gpu& gpu, std::size_t count) {
     const builtin::Product product = product_of(spec);
     auto options = builtin::options_for(product, builtin::machine_for(gpu, product.mode));
     if (tab != std::string::npos) {
-      std::erase_if(options, [&](const auto& option) { return to_string(option.choice) != line.substr(tab + 1); });
+      std::erase_if(options,
+                    [&](const auto& option) { return to_string(option.choice) != line.substr(tab + 1); });
     }
     if (options.empty()) {
       std::cerr << "rule_sweep: nothing runs " << line << '\n';
@@ -125,7 +126,8 @@ int main(int argc, char** argv) try {
   const std::vector<std::string> arguments(argv + 1, argv + argc);
   if (arguments.empty()) throw std::invalid_argument("usage: rule_sweep [--simulate] COUNT < CASES > TIMES");
   std::optional<testing::Simulator> simulator;
-  if (arguments.front() == "--simulate") simulator.emplace(testing::SimulatedMachine{.devices = {{.capability = {9, 0}}}});
+  if (arguments.front() == "--simulate")
+    simulator.emplace(testing::SimulatedMachine{.devices = {{.capability = {9, 0}}}});
   rule::sweep_all(Gpu::open(0, Profile::driver_only(), simulator ? simulator->options() : Options{}),
                   std::stoul(arguments.back()));
   return 0;

@@ -35,7 +35,7 @@ void break_all_captures();
 const testing::SimulatedDevice* current_device();
 
 /// Gives a built-in kernel its stand-in. Call it from a `Registration`.
-void define_builtin(std::string_view name, testing::StandIn stand_in);
+void define_builtin(std::string_view name, detail::StandIn stand_in);
 
 /// What `cudaGraphSetConditional` does.
 void set_condition(std::uint64_t handle, bool value);

@@ -60,8 +60,8 @@ Network::Conv Network::plan_conv(Weights& weights, const std::string& conv, cons
   const bc::ConvPlan plan = bc::ConvPlanner(gpu_).plan(spec);
   features = {spec.k, spec.output_shape()[2]};
 
-  const auto filter = bc::AnyView::allocate(gpu_, spec.type, layer.shape);
-  const auto bias = bc::AnyView::allocate(gpu_, spec.type, {spec.k});
+  const auto filter = bc::AnyView::uninitialized(gpu_, spec.type, layer.shape);
+  const auto bias = bc::AnyView::uninitialized(gpu_, spec.type, {spec.k});
   upload(gpu_, layer.weight, filter);
   upload(gpu_, layer.bias, bias);
   return {conv, plan, plan.prepare(gpu_, filter), bias, spec.output_shape()};
@@ -98,7 +98,7 @@ Network::Classifier Network::plan_classifier(Weights& weights, std::int64_t chan
       .math = precision_.math,
       .bias = true,
   });
-  const auto matrix = bc::AnyView::allocate(gpu_, precision_.type, layer.shape);
+  const auto matrix = bc::AnyView::uninitialized(gpu_, precision_.type, layer.shape);
   upload(gpu_, layer.weight, matrix);
   return {plan, plan.prepare(gpu_, matrix), bc::DeviceTensor<float>::upload(gpu_, layer.bias)};
 }
@@ -129,7 +129,7 @@ void Network::forward() const {
 }
 
 bc::AnyView Network::run(const Conv& conv, const bc::AnyView& x, const bc::AnyView& residual) const {
-  bc::AnyView y = bc::AnyView::allocate(gpu_, precision_.type, conv.shape);
+  bc::AnyView y = bc::AnyView::uninitialized(gpu_, precision_.type, conv.shape);
   conv.plan.run(gpu_, x, conv.filter, y, {.bias = conv.bias, .residual = residual});
   return y;
 }
@@ -148,7 +148,7 @@ bc::AnyView Network::max_pool(const bc::AnyView& x) const {
 bc::AnyView Network::mean_pool(const bc::AnyView& x) const {
   constexpr int threads = 64;  // Small blocks, to spread one image's few outputs over more SMs.
   const Planes planes = planes_of(x);
-  bc::AnyView y = bc::AnyView::allocate(gpu_, x.dtype(), {planes.count, planes.depth});
+  bc::AnyView y = bc::AnyView::uninitialized(gpu_, x.dtype(), {planes.count, planes.depth});
   mean_pool_.launch(gpu_, {.grid = bc::blocks_for(y.size(), threads), .block = threads}, x, y, planes);
   return y;
 }
@@ -162,9 +162,9 @@ Planes Network::planes_of(const bc::AnyView& x) const {
 
 bc::AnyView Network::allocate_images(Features features) const {
   const auto [channels, size] = features;
-  return bc::AnyView::allocate(gpu_, precision_.type,
-                               layout_ == bc::Layout::nchw ? bc::Shape{batch_, channels, size, size}
-                                                           : bc::Shape{batch_, size, size, channels});
+  return bc::AnyView::uninitialized(gpu_, precision_.type,
+                                    layout_ == bc::Layout::nchw ? bc::Shape{batch_, channels, size, size}
+                                                                : bc::Shape{batch_, size, size, channels});
 }
 
 void Network::print_plans(std::ostream& out) const {

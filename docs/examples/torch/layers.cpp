@@ -59,7 +59,7 @@ void layers_drop(const bc::AnyView* view) { delete view; }
 bc::AnyView* layers_normal(bc::NativeStream native, const std::int64_t* extents, std::size_t rank,
                            std::uint64_t seed) {
   return new_tensor(native, [&](const bc::Stream& stream) {
-    auto out = bc::AnyView::allocate(stream, bc::DType::f32, bc::Shape(std::span(extents, rank)));
+    auto out = bc::AnyView::uninitialized(stream, bc::DType::f32, bc::Shape(std::span(extents, rank)));
     bc::fill_normal(stream, out, seed);
     return out;
   });
@@ -67,7 +67,7 @@ bc::AnyView* layers_normal(bc::NativeStream native, const std::int64_t* extents,
 
 bc::AnyView* layers_matmul(bc::NativeStream native, const bc::AnyView* a, const bc::AnyView* b) {
   return new_tensor(native, [&](const bc::Stream& stream) {
-    auto out = bc::AnyView::allocate(stream, a->dtype(), {a->shape()[0], b->shape()[1]});
+    auto out = bc::AnyView::uninitialized(stream, a->dtype(), {a->shape()[0], b->shape()[1]});
     bc::matmul(stream, bc::Matmul::of(*a, *b, out), *a, *b, out);
     return out;
   });
@@ -79,7 +79,7 @@ bc::AnyView* layers_conv2d(bc::NativeStream native, const bc::AnyView* images, c
     const bc::Shape& w = filter->shape();
     const bc::Conv2d spec{
         .n = x[0], .c = x[1], .h = x[2], .w = x[3], .k = w[0], .r = w[2], .s = w[3], .type = images->dtype()};
-    auto out = bc::AnyView::allocate(stream, spec.type, spec.output_shape());
+    auto out = bc::AnyView::uninitialized(stream, spec.type, spec.output_shape());
     bc::ConvPlanner(*gpu).plan(spec).run(stream, *images, *filter, out);
     return out;
   });

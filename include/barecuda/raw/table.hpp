@@ -4,6 +4,9 @@
 // the preflight, the simulator's exports and the comparison with NVIDIA's headers. Enums are lists of
 // E(name, NVIDIA's name, value). NVIDIA's names are only ever turned into strings here, so the macros in
 // cuda.h cannot touch them.
+//
+// The tables' members and BARECUDA_RAW_TABLE are API. The other macros are not, and neither is the order of
+// the members or the `Need` of any.
 
 namespace barecuda::raw {
 

@@ -1,7 +1,8 @@
 #pragma once
 
+#include <barecuda/detail/stand_in.hpp>
 #include <barecuda/options.hpp>
-#include <barecuda/testing/stand_in.hpp>
+#include <barecuda/testing/grid.hpp>
 #include <barecuda/version.hpp>
 
 #include <cstddef>
@@ -14,6 +15,10 @@
 #ifndef BARECUDA_SIMULATOR_PATH
 #define BARECUDA_SIMULATOR_PATH ""  // barecuda::testing defines it.
 #endif
+
+namespace barecuda::detail {
+class SimulatorControl;
+}
 
 namespace barecuda::testing {
 
@@ -43,12 +48,11 @@ struct Census {
   friend bool operator==(const Census&, const Census&) = default;
 };
 
-class Control;
-
 /// Loads the simulator and makes it a fresh machine. It is one per process, so drop every `Gpu` of an
 /// earlier `Simulator` first. Its results say `provider == "simulator"` wherever they are kept.
 class Simulator {
  public:
+  /// Throws `library_not_found` if `library` is not the simulator.
   explicit Simulator(const SimulatedMachine& machine = {},
                      const std::filesystem::path& library = BARECUDA_SIMULATOR_PATH);
 
@@ -59,22 +63,24 @@ class Simulator {
   /// stand-in, writing through a `const` pointer or past a buffer's end, and throwing are device faults.
   template <class Signature, class Body>
   void define(std::string_view name, Body body) const {
-    define(name, stand_in<Signature>(std::move(body)));
+    install(name, detail::stand_in<Signature>(std::move(body)));
   }
-  void define(std::string_view name, StandIn stand_in) const;
 
   /// Makes one later call return `status`: the next of `symbol`, or of any symbol if that is empty, after
   /// `skip` of them have passed.
   void fail(std::string_view symbol, int status, std::uint64_t skip = 0) const;
   /// Withdraws failures that have not happened, and says whether there were any.
   bool cancel_failures() const;  // NOLINT(modernize-use-nodiscard)
-  /// How often `symbol`, or with none any symbol, has been called.
+  /// How often `symbol`, or with none any symbol, has been called. Which calls barecuda makes, and how
+  /// many, may change between releases.
   [[nodiscard]] std::uint64_t calls(std::string_view symbol = {}) const;
   [[nodiscard]] Census census() const;
 
  private:
+  void install(std::string_view name, detail::StandIn stand_in) const;
+
   std::filesystem::path library_;
-  Control* control_;
+  detail::SimulatorControl* control_;
 };
 
 }  // namespace barecuda::testing

@@ -13,13 +13,15 @@ struct MappedTensor {
   std::array<std::int64_t, 5> stride_bytes{};
   std::array<std::int32_t, 5> extents{1, 1, 1, 1, 1};
   std::array<std::int32_t, 5> box{1, 1, 1, 1, 1};
-  /// For a convolution's map only: along x and y, the first window's corner, the last one's, and their step.
+  std::int32_t swizzle_bytes = 0;
+  bool round_to_tf32 = false;
+
+  // The other fields are not API. They serve the built-in convolutions' maps: along x and y, the first
+  // window's corner, the last one's, and their step.
   std::array<std::int32_t, 2> first_corner{};
   std::array<std::int32_t, 2> last_corner{};
   std::array<std::int32_t, 2> window_step{};
-  std::int32_t swizzle_bytes = 0;
-  bool round_to_tf32 = false;
-  std::array<std::byte, 11> unused{};
+  std::array<std::byte, 8> unused{};
 
   /// Null outside the tensor, where a load gives zeros and a store is dropped.
   [[nodiscard]] std::byte* find(const std::array<std::int32_t, 5>& at) const noexcept {

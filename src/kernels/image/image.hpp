@@ -1,6 +1,6 @@
 #pragma once
 
-#include <barecuda/artifact.hpp>
+#include <barecuda/detail/embedded.hpp>
 
 #include <cstddef>
 #include <cstdint>

@@ -30,7 +30,7 @@ Launch launch_of(const Step& step, std::vector<Use> uses) {
 }
 
 AnyView scratch_of(const Stream& stream, int64_t bytes) {
-  return AnyView::allocate(stream, DType::f32, {bytes / 4});
+  return AnyView::uninitialized(stream, DType::f32, {bytes / 4});
 }
 
 PlanInfo describe(const Product& product, const Option& option, const Steps& steps, std::string reason) {

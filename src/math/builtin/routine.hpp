@@ -1,6 +1,6 @@
 #pragma once
 
-#include <barecuda/artifact.hpp>
+#include <barecuda/detail/embedded.hpp>
 
 #include "math/builtin/choose.hpp"
 #include "math/engine.hpp"

@@ -7,14 +7,14 @@
 namespace barecuda::sim {
 namespace {
 
-using StandIns = std::map<std::string, testing::StandIn, std::less<>>;
+using StandIns = std::map<std::string, detail::StandIn, std::less<>>;
 
 StandIns& builtin_stand_ins() {
   static auto& table = *new StandIns;
   return table;
 }
 
-class Controller final : public testing::Control {
+class Controller final : public detail::SimulatorControl {
  public:
   void reset(const testing::SimulatedMachine& config) override {
     reset_machine(config);
@@ -22,7 +22,7 @@ class Controller final : public testing::Control {
     failures_.clear();
     calls_.clear();
   }
-  void define(std::string_view name, testing::StandIn stand_in) override {
+  void define(std::string_view name, detail::StandIn stand_in) override {
     const std::scoped_lock guard(lock());
     machine().stand_ins.insert_or_assign(std::string(name), std::move(stand_in));
   }
@@ -89,18 +89,20 @@ Controller& controller() {
 
 int note_call(const char* symbol) { return controller().note(symbol); }
 
-void define_builtin(std::string_view name, testing::StandIn stand_in) {
+void define_builtin(std::string_view name, detail::StandIn stand_in) {
   builtin_stand_ins().insert_or_assign(std::string(name), std::move(stand_in));
 }
 
-const testing::StandIn* find_stand_in(std::string_view name) {
+const detail::StandIn* find_stand_in(std::string_view name) {
   for (const StandIns* table : {&machine().stand_ins, &builtin_stand_ins()}) {
     if (const auto found = table->find(name); found != table->end()) return &found->second;
   }
   return nullptr;
 }
 
-extern "C" [[gnu::visibility("default")]] testing::Control* barecuda_sim_control() { return &controller(); }
+extern "C" [[gnu::visibility("default")]] detail::SimulatorControl* barecuda_sim_control() {
+  return &controller();
+}
 
 /// Its presence is also what tells the loader that this is not a real driver.
 extern "C" [[gnu::visibility("default")]] const char* barecuda_sim_release() {

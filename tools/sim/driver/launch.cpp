@@ -7,7 +7,7 @@
 namespace barecuda::sim {
 namespace {
 
-using Role = testing::StandIn::Role;
+using Role = detail::StandIn::Role;
 
 struct Touched {
   const Allocation* allocation;
@@ -20,9 +20,9 @@ std::size_t content_hash(raw::Address start, const Allocation& allocation) {
 }
 
 /// Runs the stand-in, and holds it to its declaration as far as its pointer arguments show.
-void run_checked(const testing::StandIn& stand_in, const testing::Grid& grid,
+void run_checked(const detail::StandIn& stand_in, const testing::Grid& grid,
                  const std::vector<std::string>& arguments) {
-  if (!std::ranges::equal(stand_in.parameters, arguments, {}, &testing::StandIn::Parameter::size,
+  if (!std::ranges::equal(stand_in.parameters, arguments, {}, &detail::StandIn::Parameter::size,
                           &std::string::size)) {
     throw std::runtime_error("its stand-in's signature is not the entry's");
   }
@@ -95,7 +95,7 @@ void api::launch_kernel_ex(const LaunchConfig* config, Entry entry, void** argum
                    values = std::move(values), grid] {
     try {
       if (module.expired()) throw std::runtime_error("its module has been unloaded");
-      const testing::StandIn* stand_in = find_stand_in(name);
+      const detail::StandIn* stand_in = find_stand_in(name);
       if (stand_in == nullptr)
         throw std::runtime_error("it has no stand-in; give it one with Simulator::define");
       run_checked(*stand_in, grid, values);

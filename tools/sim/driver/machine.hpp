@@ -147,7 +147,7 @@ struct Machine {
   std::map<raw::Graph, std::weak_ptr<Graph>> bodies{};  ///< Graphs that a capture or a conditional node owns.
   std::map<raw::Address, Allocation> memory{};
   std::vector<TaskRef> orphans{};  ///< The last work of destroyed streams.
-  std::map<std::string, testing::StandIn, std::less<>> stand_ins{};
+  std::map<std::string, detail::StandIn, std::less<>> stand_ins{};
   std::vector<bool> conditions{};
   std::mt19937_64 random{};
 };
@@ -182,6 +182,6 @@ void release(raw::Address address);
 std::pair<const raw::Address, Allocation>* allocation_at(raw::Address address);
 bool guard_intact(raw::Address start, const Allocation& allocation);
 
-const testing::StandIn* find_stand_in(std::string_view name);
+const detail::StandIn* find_stand_in(std::string_view name);
 
 }  // namespace barecuda::sim

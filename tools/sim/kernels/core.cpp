@@ -33,10 +33,10 @@ void fill_words(const Grid& /*grid*/, void* to, layout::Word value, const Walk& 
 }
 
 const Registration core_stand_ins([] {
-  define_builtin("barecuda_copy", testing::stand_in<layout::Copy>(copy_words));
-  define_builtin("barecuda_transpose", testing::stand_in<layout::Transpose>(copy_words));
-  define_builtin("barecuda_fill", testing::stand_in<layout::Fill>(fill_words));
-  define_builtin("barecuda_set_condition", testing::stand_in<void(std::uint64_t, const int*)>(
+  define_builtin("barecuda_copy", detail::stand_in<layout::Copy>(copy_words));
+  define_builtin("barecuda_transpose", detail::stand_in<layout::Transpose>(copy_words));
+  define_builtin("barecuda_fill", detail::stand_in<layout::Fill>(fill_words));
+  define_builtin("barecuda_set_condition", detail::stand_in<void(std::uint64_t, const int*)>(
                                                [](const Grid&, std::uint64_t handle, const int* flag) {
                                                  set_condition(handle, *flag != 0);
                                                }));

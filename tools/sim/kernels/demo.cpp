@@ -37,9 +37,9 @@ void demo_add(const testing::Grid& grid, float* y, const float* x, int count, fl
 
 const Registration demo_stand_ins([] {
   define_builtin("barecuda_demo_row_means",
-                 testing::stand_in<decltype(barecuda_demo_row_means)>(demo_row_means));
-  define_builtin("barecuda_demo_softmax", testing::stand_in<decltype(barecuda_demo_softmax)>(demo_softmax));
-  define_builtin("barecuda_demo_add", testing::stand_in<decltype(barecuda_demo_add)>(demo_add));
+                 detail::stand_in<decltype(barecuda_demo_row_means)>(demo_row_means));
+  define_builtin("barecuda_demo_softmax", detail::stand_in<decltype(barecuda_demo_softmax)>(demo_softmax));
+  define_builtin("barecuda_demo_add", detail::stand_in<decltype(barecuda_demo_add)>(demo_add));
 });
 
 }  // namespace

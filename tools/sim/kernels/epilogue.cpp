@@ -43,8 +43,8 @@ void widen_stand_in(const testing::Grid& grid, const void* from, void* to, long 
 }
 
 const Registration epilogue_stand_ins([] {
-  define_builtin("barecuda_finish", testing::stand_in<epilogue::Finish>(finish_stand_in));
-  define_builtin("barecuda_widen", testing::stand_in<epilogue::Widen>(widen_stand_in));
+  define_builtin("barecuda_finish", detail::stand_in<epilogue::Finish>(finish_stand_in));
+  define_builtin("barecuda_widen", detail::stand_in<epilogue::Widen>(widen_stand_in));
 });
 
 }  // namespace

@@ -172,7 +172,7 @@ void repack(int bytes, const Grid& grid, const Repack& job) {
 
 template <class Body>
 void define_plain(const std::string& name, Body body) {
-  define_builtin(name, testing::stand_in<void(Problem)>(body));
+  define_builtin(name, detail::stand_in<void(Problem)>(body));
 }
 
 /// Names that no image has are harmless: a launch finds its entry in the image first.
@@ -201,7 +201,7 @@ void define_products() {
   define_type("bf16", Scalar::bf16);
   for (const int bytes : {2, 4}) {
     define_builtin("repack_" + std::to_string(bytes),
-                   testing::stand_in<void(Repacks)>([=](const Grid& grid, const Repacks& jobs) {
+                   detail::stand_in<void(Repacks)>([=](const Grid& grid, const Repacks& jobs) {
                      repack(bytes, grid, jobs.first);
                      if (grid.blocks[1] == 2) repack(bytes, grid, jobs.second);
                    }));

@@ -130,8 +130,7 @@ void define_hopper_products() {
       const auto body = [=](const Grid& grid, const auto&... arguments) {
         hopper(named.second, columns, grid, arguments...);
       };
-      define_builtin(named.first + ("_hopper_" + std::to_string(columns)),
-                     testing::stand_in<Signature>(body));
+      define_builtin(named.first + ("_hopper_" + std::to_string(columns)), detail::stand_in<Signature>(body));
     }
   }
 }

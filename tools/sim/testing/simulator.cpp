@@ -19,12 +19,12 @@ Simulator::Simulator(const SimulatedMachine& machine, const std::filesystem::pat
   void* entry = object == nullptr ? nullptr : ::dlsym(object, "barecuda_sim_control");
   if (entry == nullptr)
     throw Error(ErrorKind::library_not_found, std::string("cannot load the simulator: ") + ::dlerror());
-  control_ = reinterpret_cast<Control* (*)()>(entry)();
+  control_ = reinterpret_cast<detail::SimulatorControl* (*)()>(entry)();
   release_library_handles();  // They belong to the machine that is about to go.
   control_->reset(machine);
 }
 
-void Simulator::define(std::string_view name, StandIn stand_in) const {
+void Simulator::install(std::string_view name, detail::StandIn stand_in) const {
   control_->define(name, std::move(stand_in));
 }
 

@@ -1,30 +1,17 @@
 #pragma once
 
 #include <barecuda/detail/argument.hpp>
+#include <barecuda/testing/grid.hpp>
 
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstring>
 #include <functional>
 #include <utility>
 #include <vector>
 
-namespace barecuda::testing {
-
-/// The geometry that a stand-in was launched with. It does the work of the whole grid in one call.
-struct Grid {
-  std::array<unsigned, 3> blocks{};
-  std::array<unsigned, 3> threads{};
-  unsigned shared_bytes = 0;
-  std::array<unsigned, 3> cluster{1, 1, 1};
-
-  [[nodiscard]] std::size_t block_count() const noexcept {
-    return std::size_t{blocks[0]} * blocks[1] * blocks[2];
-  }
-  [[nodiscard]] std::size_t thread_count() const noexcept {
-    return block_count() * threads[0] * threads[1] * threads[2];
-  }
-};
+namespace barecuda::detail {
 
 /// A host function that the simulator runs in place of a kernel.
 struct StandIn {
@@ -34,10 +21,8 @@ struct StandIn {
     Role role = Role::value;
   };
   std::vector<Parameter> parameters{};
-  std::function<void(const Grid&, const void* const* arguments)> run{};
+  std::function<void(const testing::Grid&, const void* const* arguments)> run{};
 };
-
-namespace unpacking {
 
 template <class P>
 struct Unpack {
@@ -73,13 +58,13 @@ template <class... Params>
 struct Caller<void(Params...)> {
   // A braced call evaluates its arguments from left to right.
   template <class Body>
-  Caller(const Body& body, const Grid& grid, const Params&... arguments) {
+  Caller(const Body& body, const testing::Grid& grid, const Params&... arguments) {
     body(grid, arguments...);
   }
   template <class Body>
   static StandIn wrap(Body body) {
     StandIn wrapped{
-        .run = [body = std::move(body)](const Grid& grid, [[maybe_unused]] const void* const* next) {
+        .run = [body = std::move(body)](const testing::Grid& grid, [[maybe_unused]] const void* const* next) {
           Caller{body, grid, Unpack<Params>::take(next)...};
         }};
     (Unpack<Params>::describe(wrapped.parameters), ...);
@@ -87,12 +72,10 @@ struct Caller<void(Params...)> {
   }
 };
 
-}  // namespace unpacking
-
 /// Wraps `body(const Grid&, Params...)` for a kernel of `Signature`, `void(Params...)`.
 template <class Signature, class Body>
 StandIn stand_in(Body body) {
-  return unpacking::Caller<Signature>::wrap(std::move(body));
+  return Caller<Signature>::wrap(std::move(body));
 }
 
-}  // namespace barecuda::testing
+}  // namespace barecuda::detail
