@@ -118,10 +118,14 @@ KernelState ModuleState::describe(const std::string& name) {
                                      context.info.capability.major >= 9};
 
   // Opting in to the most that this entry could ask for costs no occupancy, and keeps it off the launch path.
-  kernel.max_dynamic_shared =
-      static_cast<std::int64_t>(context.info.shared_bytes_per_block - kernel.info.static_shared_bytes);
-  context.call(context.api.func_set_attribute, kernel.entry, max_dynamic_shared_size_bytes,
-               static_cast<int>(kernel.max_dynamic_shared));
+  if (context.api.func_set_attribute) {
+    const std::size_t most = context.info.shared_bytes_per_block - kernel.info.static_shared_bytes;
+    context.call(context.api.func_set_attribute, kernel.entry, max_dynamic_shared_size_bytes,
+                 static_cast<int>(most));
+    kernel.max_dynamic_shared = static_cast<std::int64_t>(most);
+  } else {
+    kernel.max_dynamic_shared = static_cast<std::int64_t>(attribute(max_dynamic_shared_size_bytes));
+  }
   if (context.info.clusters) {
     kernel.fixed_cluster = {attribute(required_cluster_width), attribute(required_cluster_height),
                             attribute(required_cluster_depth)};

@@ -1,5 +1,9 @@
+#include <barecuda/raw/driver.hpp>
+
 #include <cstdlib>
 
+#include "base/file.hpp"
+#include "support/alone.hpp"
 #include "support/basic.hpp"
 
 using namespace barecuda;
@@ -67,4 +71,29 @@ TEST_CASE("a profile's extra symbols are preflighted together") {
   const Profile profile{
       .symbols = {{"driver", "cuInit"}, {"driver", "cuNoSuchCall"}, {"driver", "cuNorThis"}}};
   CHECK_REFUSED(test::Rig().open(profile), missing_symbol, "cuNoSuchCall, cuNorThis");
+}
+
+TEST_CASE("a driver with only the required exports runs kernels, and names an export when one is needed" *
+          test::simulator_only()) {
+  if (test::ran_alone()) return;
+  // In a copy of the simulator, each optional export gets another name.
+  std::string library = detail::read_file(BARECUDA_SIMULATOR_PATH);
+  raw::Driver().visit([&](const auto& function) {
+    if (function.need == raw::Need::required) return;
+    const std::string name = std::string(function.name) + '\0';
+    for (auto at = library.find(name); at != std::string::npos; at = library.find(name, at))
+      library[at] = 'x';
+  });
+  const test::TempDir folder;
+  const testing::Simulator simulator({}, folder.write("libbarecuda-sim-driver.so", library));
+  simulator.define<decltype(poke)>("poke", [](const testing::Grid&, int* target) { ++*target; });
+
+  const auto gpu = Runtime<TestKernels>::open(0, Profile::driver_only(), simulator.options());
+  CHECK_FALSE(gpu.info().memory_pools);
+  const auto kernel = gpu.load(TestKernels::basic).kernel<decltype(poke)>("poke");
+  const auto x = DeviceTensor<int>::upload(gpu, std::array{40});
+  kernel.launch(Stream::create(gpu), {}, x);
+  CHECK_REFUSED(gpu.capture([&] { kernel.launch(gpu, {}, x); }), missing_symbol, "lacks cuStream", "Capture");
+  kernel.launch(gpu, {}, x);
+  CHECK_EQ(x.download(gpu)[0], 42);
 }
