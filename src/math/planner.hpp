@@ -43,8 +43,7 @@ class Planner {
     };
     const Request request(gpu, spec);
     Cache& cache = state_of(gpu).template slot<Shared>().cache;
-    return request.bind(cache.get({request.engine, request.problem, 0},
-                                  [&] { return request.adopt(request.choose(), PlanSource::rule); }));
+    return request.bind(cache.get({request.engine, request.problem, 0}, [&] { return request.by_rule(); }));
   }
 
   std::shared_ptr<const Plan> plan(const Spec& spec) {
@@ -108,7 +107,7 @@ class Planner {
     }
 
     [[nodiscard]] std::shared_ptr<const Choice> adopt(RoutinePtr routine, PlanSource source,
-                                                      std::string reason = {}) const {
+                                                      std::string reason) const {
       Ledger::note(state_of(gpu), Ledger::List::plans,
                    {cat(Op::name, '/', engine, ' ', problem, " rows=", Op::rows(problem).second),
                     routine->info().config});
@@ -121,6 +120,16 @@ class Planner {
       const Problem top = widest();
       const RoutinePtr routine = Op::engine(engine).choose(gpu, top);
       return top == problem ? routine : Op::engine(engine).build(gpu, problem, routine->info().config);
+    }
+
+    /// `remark` follows the rule's own reason.
+    [[nodiscard]] std::shared_ptr<const Choice> by_rule(std::string_view remark = {}) const {
+      const RoutinePtr routine = choose();
+      const std::string reason =
+          trivial() || widest() == problem
+              ? routine->info().reason
+              : cat("its choice for ", Op::rows(widest()).second, " rows, the top of the pinned range");
+      return adopt(routine, PlanSource::rule, cat(reason, remark));
     }
 
     [[nodiscard]] RoutinePtr build(std::string_view config) const {
@@ -169,11 +178,10 @@ class Planner {
       misses_.erase(key);
       return request.adopt(routine, PlanSource::store, lookup.reason);
     }
-    routine = request.choose();
+    auto choice = request.by_rule(cat("; not tuned: ", lookup.reason, objection));
     const std::scoped_lock lock(mutex_);
     if (misses_.size() < kept_misses) misses_.emplace(key, Op::widest(request.spec));
-    return request.adopt(routine, PlanSource::rule,
-                         cat(routine->info().reason, "; not tuned: ", lookup.reason, objection));
+    return choice;
   }
 
   const Gpu gpu_;

@@ -181,6 +181,7 @@ TEST_CASE("with pinned rows, a row's bits do not depend on its batch") {
           spec.m = rows;
           const MatmulPlan plan = planner.plan(spec);
           CHECK_EQ(plan.info().config, widest.info().config);
+          CHECK(mentions(plan.info(), "for " + std::to_string(most) + " rows, the top of the pinned range"));
           plan.run(gpu, trial.input.view().slice(0, (most - rows) * k, most * k), trial.weights,
                    trial.out.view().slice(0, (most - rows) * n, most * n), trial.addends());
           CHECK((trial.out.download(gpu) == together));
