@@ -7,7 +7,10 @@ namespace barecuda::cli {
 std::vector<Parameter> GpuFlags::parameters(const std::vector<Parameter>& more) {
   std::vector<Parameter> all{
       {"--simulate", &simulate, "Run on the simulator, not a GPU"},
-      {"--driver", &driver, "Use exactly this driver file"},
+      {.name = "--driver",
+       .target = &driver,
+       .help = "Use exactly this driver file",
+       .excludes = "--simulate"},
       {"--profile", &profile_name,
        "driver-only, with-libraries, strict or a JSON file (default: " + profile_name + ")"},
       {"--device", &device, "The GPU's ordinal (default: 0)"}};
@@ -27,8 +30,6 @@ Profile GpuFlags::profile() const {
 }
 
 Options GpuFlags::options() const {
-  if (simulate && !driver.empty())
-    detail::fail(ErrorKind::invalid_argument, "give --simulate or --driver, not both");
   Options chosen = Options::from_environment();
   if (simulate) chosen.driver_path = simulator_path();
   if (!driver.empty()) chosen.driver_path = driver;
