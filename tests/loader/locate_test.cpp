@@ -101,6 +101,16 @@ TEST_CASE_FIXTURE(Installs, "wheels in the active environment are found, parts i
   CHECK_EQ(locate(library_spec(Library::cublas), {}, places, {13, 0}).path().parent_path(), cublas);
 }
 
+TEST_CASE_FIXTURE(Installs, "the CUDA 12 wheel of cuBLAS is found in a conda environment") {
+  if (test::ran_alone()) return;
+  const fs::path wheel = add("conda/lib/python3.10/site-packages/nvidia/cublas/lib", ".so.12");
+  ::unsetenv("VIRTUAL_ENV");
+  ::setenv("CONDA_PREFIX", (root.path() / "conda").c_str(), 1);
+  CHECK_EQ(locate(library_spec(Library::cublas), {}, SearchPlaces::of_this_process({}), {12, 8}).path(),
+           wheel / "libcublas.so.12");
+  CHECK_EQ(loaded("libcublasLt.so.12").parent_path(), wheel);
+}
+
 TEST_CASE_FIXTURE(Installs, "cuDNN's parts must all be there, from one install") {
   if (test::ran_alone()) return;
   const fs::path partial = add("partial", "libcudnn");
