@@ -54,6 +54,11 @@ void write_json(std::string& out, const Json& value, std::size_t level, int dept
 
 }  // namespace
 
+// Not the variant's own copy constructor: in libstdc++ 12, that crashes if copying a string or vector throws.
+Json::Json(const Json& other) {
+  std::visit([this]<class T>(const T& value) { value_ = T(value); }, other.value_);
+}
+
 std::string Json::dump(int depth) const {
   std::string out;
   write_json(out, *this, 0, depth);

@@ -3,6 +3,7 @@
 #include <barecuda/barecuda.hpp>
 
 #include <atomic>
+#include <functional>
 
 #include "support/basic.hpp"
 
@@ -14,7 +15,8 @@ std::atomic<std::int64_t> allocations_left{-1};
 std::atomic<std::uint64_t> allocations_made{0};
 std::atomic<bool> logged{false};
 
-using Scenario = std::vector<float> (*)(const test::Rig&);
+/// Each gives 5 and 10.
+using Scenario = std::function<std::vector<float>(const test::Rig&)>;
 
 std::vector<float> streams_and_graphs(const test::Rig& rig) {
   const auto gpu = rig.open<TestKernels>();
@@ -57,9 +59,53 @@ std::vector<float> planned_math(const test::Rig& rig, const Profile& profile) {
 std::vector<float> vendor_math(const test::Rig& rig) { return planned_math(rig, Profile::with_libraries()); }
 std::vector<float> builtin_math(const test::Rig& rig) { return planned_math(rig, Profile::driver_only()); }
 
+/// Tunes two variants into a file, and runs the one that the file then names.
+struct TunedTrial {
+  std::filesystem::path file;
+
+  std::vector<float> operator()(const test::Rig& rig) const {
+    const auto gpu = rig.open<TestKernels>();
+    const auto add = gpu.load(TestKernels::basic).kernel<decltype(axpy)>("axpy");
+    const auto x = DeviceTensor<float>::upload(gpu, std::array{1.F, 2.F});
+    const auto y = DeviceTensor<float>::zeros(gpu, {2});
+    const auto in_steps = [&](int steps) {
+      return [&, steps](const Stream& stream) {
+        for (int i = 0; i < steps; ++i) add.launch(stream, {.block = 2}, y, x, 5 / steps, 2);
+      };
+    };
+    const Trial trial{.key = TuningKey::of(gpu, "test/axpy", "2"),
+                      .variants = {{"5", in_steps(5)}, {"1", in_steps(1)}},
+                      .output = y,
+                      .reset = [&](const Stream& stream) { y.fill(stream, 0); }};
+    const TuningStore store = TuningStore::open(file);
+    if (store.file_error()) throw std::logic_error("an earlier failure has damaged the file");
+    Tuner(gpu, store, {.force = true}).tune(trial);
+
+    trial.reset(gpu);
+    in_steps(std::stoi(TuningStore::open(file).records().at(0).choice))(gpu);
+    return y.download(gpu);
+  }
+};
+
+/// Misses, tunes the miss, and plans again with its record in the store.
+std::vector<float> tuned_product(const test::Rig& rig) {
+  const Gpu gpu = rig.open(Profile::with_libraries());
+  const TuningStore store = TuningStore::in_memory();
+  const MatmulPlanner planner(gpu, store);
+  const Matmul spec{.m = 2, .n = 1, .k = 1};
+  if (planner.plan(spec).info().source != PlanSource::rule) return {};
+  Tuner(gpu, store).tune_misses(planner);
+  if (store.records().size() != 1) return {};
+  const MatmulPlan plan = planner.plan(spec);
+  const auto y = DeviceTensor<float>::zeros(gpu, {2});
+  plan.run(gpu, DeviceTensor<float>::upload(gpu, std::array{1.F, 2.F}),
+           DeviceTensor<float>::upload(gpu, std::array{5.F}), y);
+  return y.download(gpu);
+}
+
 /// `arm(n)` sets the failure up, and `disarm()` says whether it has happened.
 template <class Arm, class Disarm>
-void sweep(Scenario scenario, bool pools, Arm arm, Disarm disarm) {
+void sweep(const Scenario& scenario, bool pools, Arm arm, Disarm disarm) {
   const std::vector expected{5.F, 10.F};
   const LogHook previous = set_log_hook([](std::string_view) noexcept { logged = true; });
   std::uint64_t n = 0;
@@ -85,19 +131,19 @@ void sweep(Scenario scenario, bool pools, Arm arm, Disarm disarm) {
     REQUIRE_EQ(left.capturing_streams, 0);
     // What the driver refuses to take back stays out, and the log says so.
     if (!logged) REQUIRE(left == testing::Census());
-    if (n % 8 == 0) REQUIRE(scenario(rig) == expected);
+    REQUIRE(scenario(rig) == expected);
   }
   set_log_hook(previous);
   CHECK_GT(n, 50);
 }
 
-void sweep_driver_calls(Scenario scenario, bool pools = true) {
+void sweep_driver_calls(const Scenario& scenario, bool pools = true) {
   sweep(
       scenario, pools, [](const test::Rig& rig, std::uint64_t n) { rig.simulator().fail("", 999, n); },
       [](const test::Rig& rig) { return !rig.simulator().cancel_failures(); });
 }
 
-void sweep_allocations(Scenario scenario) {
+void sweep_allocations(const Scenario& scenario) {
   sweep(
       scenario, true,
       [](const test::Rig&, std::uint64_t n) { allocations_left = static_cast<std::int64_t>(n); },
@@ -125,6 +171,18 @@ TEST_CASE("any host allocation may fail under streams and graphs") { sweep_alloc
 TEST_CASE("any driver or library call may fail under vendor math") { sweep_driver_calls(vendor_math); }
 TEST_CASE("any host allocation may fail under vendor math") { sweep_allocations(vendor_math); }
 TEST_CASE("any driver call may fail under built-in math") { sweep_driver_calls(builtin_math); }
+TEST_CASE("any host allocation may fail under built-in math") { sweep_allocations(builtin_math); }
+
+TEST_CASE("any driver call may fail while variants are tuned into a file") {
+  const test::TempDir folder;
+  sweep_driver_calls(TunedTrial{folder.path() / "tuning.json"});
+}
+TEST_CASE("any host allocation may fail while variants are tuned into a file") {
+  const test::TempDir folder;
+  sweep_allocations(TunedTrial{folder.path() / "tuning.json"});
+}
+TEST_CASE("any driver or library call may fail while a plan is tuned") { sweep_driver_calls(tuned_product); }
+TEST_CASE("any host allocation may fail while a plan is tuned") { sweep_allocations(tuned_product); }
 
 TEST_CASE("launches, fills and replays allocate nothing on the heap, even across streams") {
   const test::Basic basic;
