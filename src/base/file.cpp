@@ -55,14 +55,13 @@ Descriptor::Descriptor(const std::filesystem::path& file, int flags)
 
 Descriptor::~Descriptor() { ::close(number_); }
 
-std::string read_file(const std::filesystem::path& file, std::size_t limit) {
+std::string read_file(const std::filesystem::path& file, std::size_t limit, ErrorKind too_large) {
   const Descriptor input(file, O_RDONLY);
   struct stat status{};
   if (::fstat(input.get(), &status) != 0) fail_io("read", file);
   const auto check_size = [&](std::size_t size) {
     if (size > limit) {
-      fail(ErrorKind::invalid_file, file, " is larger than the limit of ", bytes_text(limit),
-           "; is it the right file?");
+      fail(too_large, file, " is larger than the limit of ", bytes_text(limit), "; is it the right file?");
     }
   };
   if (S_ISREG(status.st_mode)) check_size(static_cast<std::size_t>(status.st_size));

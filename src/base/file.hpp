@@ -1,5 +1,7 @@
 #pragma once
 
+#include <barecuda/error.hpp>
+
 #include <cstddef>
 #include <filesystem>
 #include <string>
@@ -20,8 +22,9 @@ class Descriptor {
   int number_;
 };
 
-/// The whole file. Throws `io` with the system's reason, or `invalid_file` past `limit` bytes.
-std::string read_file(const std::filesystem::path& file, std::size_t limit = std::size_t{1} << 30U);
+/// The whole file. Throws `io` with the system's reason, or `too_large` past `limit` bytes.
+std::string read_file(const std::filesystem::path& file, std::size_t limit = std::size_t{1} << 30U,
+                      ErrorKind too_large = ErrorKind::invalid_file);
 
 /// Writes a temporary file beside `file`, syncs it and renames it, so that a reader sees old or new, whole.
 void replace_file(const std::filesystem::path& file, std::string_view content);

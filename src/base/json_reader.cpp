@@ -1,6 +1,7 @@
 #include "base/json_reader.hpp"
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 
 #include "base/fail.hpp"
@@ -12,6 +13,18 @@ std::size_t index_among(std::string_view given, std::span<const std::string_view
   auto found = std::ranges::find(names, given);
   if (found == names.end()) found = std::ranges::find(names, fold(given), fold);
   return static_cast<std::size_t>(found - names.begin());
+}
+
+/// Converters from CSV put numbers in quotes.
+template <class Number>
+std::optional<Number> quoted_number(const Json& value) {
+  const auto* quoted = value.get<std::string>();
+  if (quoted == nullptr) return std::nullopt;
+  const std::string_view text = trim(*quoted);
+  Number number{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(number)) return std::nullopt;
+  return number;
 }
 
 }  // namespace
@@ -81,6 +94,7 @@ const std::string& JsonReader::string() const { return expect<std::string>("a st
 bool JsonReader::boolean() const { return expect<bool>("true or false"); }
 
 double JsonReader::number() const {
+  if (const auto quoted = quoted_number<double>(*value_)) return *quoted;
   const auto* whole = value_->get<std::int64_t>();
   return whole != nullptr ? static_cast<double>(*whole) : expect<double>("a number");
 }
@@ -89,8 +103,8 @@ std::int64_t JsonReader::integer(std::int64_t least, std::int64_t most) const {
   // Scripts and spreadsheets write 1024 as 1024.0.
   const auto* real = value_->get<double>();
   const bool whole = real != nullptr && std::abs(*real) <= 0x1p53 && std::trunc(*real) == *real;
-  const std::int64_t value =
-      whole ? static_cast<std::int64_t>(*real) : expect<std::int64_t>("a whole number");
+  const auto given = whole ? static_cast<std::int64_t>(*real) : quoted_number<std::int64_t>(*value_);
+  const std::int64_t value = given ? *given : expect<std::int64_t>("a whole number");
   if (value < least || value > most) fail(cat(value, " is outside the range ", least, " to ", most));
   return value;
 }

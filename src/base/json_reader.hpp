@@ -15,7 +15,8 @@
 namespace barecuda::detail {
 
 /// Reads a `Json` that a person may have written. Keys and choices match whatever their letter case or
-/// separators, and every refusal names the file and the place in it. It borrows the `Json`.
+/// separators, a number may be in quotes, and every refusal names the file and the place in it. It borrows
+/// the `Json`.
 class JsonReader {
  public:
   JsonReader(const Json& value, std::string source, ErrorKind kind)

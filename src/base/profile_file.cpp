@@ -56,7 +56,12 @@ Profile Profile::from_file(const std::filesystem::path& file) {
   if (const auto folders = root.find("search_folders")) {
     const auto base = std::filesystem::absolute(file).parent_path();
     for (const JsonReader& item : folders->items()) {
-      profile.search_folders.push_back((base / item.string()).lexically_normal());
+      const std::string_view folder = detail::trim(item.string());
+      if (folder.starts_with('~') || folder.starts_with('$')) {
+        item.fail(
+            "'~' and variables are not expanded; give an absolute path, or one from this file's folder");
+      }
+      profile.search_folders.push_back((base / folder).lexically_normal());
     }
   }
   try {

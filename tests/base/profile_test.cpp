@@ -50,7 +50,7 @@ TEST_CASE("a profile reads the same however it was saved") {
 TEST_CASE("search folders start at the profile's own folder") {
   const test::TempDir folder;
   const Profile profile =
-      Profile::from_file(folder.write("etc/p.json", R"({"search_folders": ["../lib", "/opt/x"]})"));
+      Profile::from_file(folder.write("etc/p.json", R"({"search_folders": ["../lib", " /opt/x "]})"));
   CHECK(profile.search_folders == std::vector<std::filesystem::path>{folder.path() / "lib", "/opt/x"});
 }
 
@@ -66,6 +66,11 @@ TEST_CASE("a bad profile is refused with its cause") {
   CHECK_REFUSED(profile_from(R"({"symbols": {"cudnn": ["f"]}})"), invalid_profile, "'cudnn'");
   CHECK_REFUSED(profile_from(R"({"format": 2, "novelty": 1})"), invalid_profile, "upgrade");
   CHECK_REFUSED(profile_from(""), invalid_profile, "empty");
+  CHECK_REFUSED(profile_from(std::string(2 << 20, ' ')), invalid_profile, "limit of 1 MiB");
+  for (const std::string folder : {"~/lib", "$CUDA_HOME/lib64"}) {
+    CHECK_REFUSED(profile_from(R"({"search_folders": [")" + folder + "\"]}"), invalid_profile,
+                  "search_folders[0]", "not expanded");
+  }
   CHECK_REFUSED(Profile::from_file("/nonexistent/p.json"), io, "/nonexistent/p.json", "No such file");
   CHECK_REFUSED(detail::check_policy({.search_folders = {"lib"}}), invalid_profile, "relative");
 }

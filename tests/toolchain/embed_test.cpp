@@ -67,6 +67,21 @@ TEST_CASE("NO_IMAGES declares the areas and embeds nothing") {
   CHECK(detail::AreasOf<HollowKernels>::rust.images.empty());
 }
 
+TEST_CASE("NO_IMAGES reads a project however it was saved") {
+  const Workspace folder("sample");
+  const std::string arguments = "PROJECT . ENUM MyKernels NO_IMAGES";
+  std::string utf16 = "\xff\xfe";
+  for (const char c : std::string_view("# caf\xe9; [\r\n{\"Areas\": {\"add\": \"a;#.cu\", \"mul\": {},},}"))
+    utf16 += {c, '\0'};
+  folder.write("kernels.json", utf16);
+  CHECK_EQ(configure(folder, arguments).status, 0);
+  const std::string header = detail::read_file(folder.path() / "build/barecuda-kernels/p/my_kernels.hpp");
+  CHECK_NE(header.find("enum class MyKernels { add, mul }"), std::string::npos);
+
+  folder.write("kernels.json", "{\"area\": {}}");
+  CHECK_OUTCOME(configure(folder, arguments), 1, "kernels.json is not a kernel project", "kernels check");
+}
+
 TEST_CASE("barecuda_add_kernels names what is wrong, and the cure") {
   const Workspace folder("sample");
   const std::string arguments = "PROJECT . ENUM MyKernels";

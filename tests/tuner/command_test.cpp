@@ -26,6 +26,16 @@ TEST_CASE("shape columns come in any order, and optional ones have defaults") {
   CHECK(list.conv.at(0).output_shape() == Shape{1, 8, 1, 20});
 }
 
+TEST_CASE("sizes may come as spreadsheets export them, but nothing is guessed") {
+  const std::string columns = R"("m", "n", "k")";
+  const Matmul spec = gemm_table(columns, R"(["4", " 16 ", 32.0])").gemm.at(0);
+  CHECK(Shape{spec.m, spec.n, spec.k} == Shape{4, 16, 32});
+  for (const std::string cell : {"1,024", "1.024", "4k", ""}) {
+    CHECK_REFUSED(gemm_table(columns, "[1, 1, \"" + cell + "\"]"), invalid_file, "rows[0][2]",
+                  "a whole number");
+  }
+}
+
 TEST_CASE("a bad shape list is refused with its place") {
   const std::string columns = R"("m", "n", "k")";
   CHECK_REFUSED(gemm_table(columns, "[1, 2, 3], [1, 2]"), invalid_file, "shapes.json", "gemm.rows[1]",
