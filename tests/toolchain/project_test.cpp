@@ -106,6 +106,12 @@ TEST_CASE("nor in the names that -lineinfo spells out as numbers") {
            head + "48,48,48\n.b8 48,48,48,48,48,95,57,0\n}");
 }
 
+TEST_CASE("the markers around inline assembly go, and all else stays") {
+  CHECK_EQ(toolchain::without_asm_markers(
+               "a;\n\t// begin inline asm\n\tb; // end inline asm\n\t// end inline asm\n\nc;"),
+           "a;\n\tb; // end inline asm\n\nc;");
+}
+
 TEST_CASE("ptxas's log gives spills and remarks") {
   const std::string log =
       "ptxas info    : 0 bytes gmem\n"

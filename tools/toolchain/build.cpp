@@ -116,7 +116,7 @@ class Builder {
           nvcc, variant.ptx,
           {"-ccbin", compilers_.host_compiler(nvcc), "-MMD", "-MF", rule, "-x", "cu", variant.source});
       for (std::string& header : own_dependencies(read_file(rule))) inputs.push_back(std::move(header));
-      text = without_paths(read_file(staged(variant.ptx.file)));
+      text = without_paths(without_asm_markers(read_file(staged(variant.ptx.file))));
     }
     hash_inputs(record, inputs, started);
     stage_ptx(record, text, source);

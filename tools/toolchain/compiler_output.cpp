@@ -67,6 +67,16 @@ std::vector<std::string> own_dependencies(std::string_view rule) {
   return words;
 }
 
+std::string without_asm_markers(std::string_view ptx) {
+  std::string kept;
+  while (!ptx.empty()) {
+    const std::string_view line = ptx.substr(0, std::min(ptx.find('\n'), ptx.size() - 1) + 1);
+    if (line != "\t// begin inline asm\n" && line != "\t// end inline asm\n") kept += line;
+    ptx.remove_prefix(line.size());
+  }
+  return kept;
+}
+
 std::string without_paths(std::string ptx) {
   zero_path_hashes(ptx);
   for (std::size_t at = ptx.find("\t.file\t"); at != std::string::npos; at = ptx.find("\t.file\t", at + 1)) {

@@ -16,6 +16,9 @@ std::vector<std::string> own_dependencies(std::string_view rule);
 /// folders in `.file` directives.
 std::string without_paths(std::string ptx);
 
+/// Removes the comments around each piece of inline assembly, which can be a tenth of the text.
+std::string without_asm_markers(std::string_view ptx);
+
 /// Bytes of spill stores by function, from the log of `ptxas -v`.
 std::map<std::string, std::int64_t> spills_in(std::string_view log);
 
