@@ -1,7 +1,6 @@
 #include "core/context.hpp"
 
 #include "base/fail.hpp"
-#include "core/thread_state.hpp"
 
 namespace barecuda::detail {
 
@@ -37,13 +36,9 @@ void Context::report(raw::Result result, const char* call) const noexcept {
   or_log([&] { raise(result, call); });
 }
 
-DriverScope::DriverScope(const Context& context, Binding::When when) noexcept : binding_(context, when) {
-  if (this_thread.capture == nullptr || !context.api.thread_exchange_capture_mode) return;
+void DriverScope::relax(const Context& context) noexcept {
+  if (!context.api.thread_exchange_capture_mode) return;
   if (context.api.thread_exchange_capture_mode(&mode_) == raw::Result::success) relaxed_ = &context.api;
-}
-
-DriverScope::~DriverScope() {
-  if (relaxed_ != nullptr) relaxed_->thread_exchange_capture_mode(&mode_);
 }
 
 OwnedEvent make_event(const Context& context, bool timed) {

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <utility>
 
+#include "core/thread_state.hpp"
 #include "loader/driver.hpp"
 
 namespace barecuda::detail {
@@ -104,12 +105,21 @@ class Binding {
 /// `require_usable()` first, or in a destructor `driver_is_reachable()`.
 class DriverScope {
  public:
-  explicit DriverScope(const Context& context, Binding::When when = Binding::When::always) noexcept;
+  explicit DriverScope(const Context& context, Binding::When when = Binding::When::always) noexcept
+      : binding_(context, when) {
+    if (this_thread.capture != nullptr) [[unlikely]]
+      relax(context);
+  }
   DriverScope(const DriverScope&) = delete;
   DriverScope& operator=(const DriverScope&) = delete;
-  ~DriverScope();
+  ~DriverScope() {
+    if (relaxed_ != nullptr) [[unlikely]]
+      relaxed_->thread_exchange_capture_mode(&mode_);
+  }
 
  private:
+  void relax(const Context& context) noexcept;
+
   Binding binding_;
   const raw::Driver* relaxed_ = nullptr;
   raw::CaptureMode mode_ = raw::CaptureMode::relaxed;

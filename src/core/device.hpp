@@ -12,6 +12,7 @@
 #include "core/allocator.hpp"
 #include "core/context.hpp"
 #include "core/ordering.hpp"
+#include "core/submit_lock.hpp"
 
 namespace barecuda::detail {
 
@@ -33,7 +34,7 @@ class Device {
   const Context& context = *shared_context;
 
   /// Covers tracking and submission together, and guards all that follows. Never held for a host wait.
-  std::recursive_mutex lock;
+  SubmitLock lock;
   Ordering ordering{context};
   Allocator allocator{context};
   Counters counters;

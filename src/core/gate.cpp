@@ -71,7 +71,8 @@ void pass_gate(Device& device, Lane& lane, Tracer* tracer, std::span<const Use> 
   Capture* capture = thread.capture == nullptr ? nullptr : Capture::on(device);
   {
     const std::scoped_lock guard(device.lock);
-    const bool plain_launch = work.kind == Work::Kind::launch && capture == nullptr && !lane.foreign;
+    const bool launch = work.kind == Work::Kind::launch || work.kind == Work::Kind::replay;
+    const bool plain_launch = launch && capture == nullptr && !lane.foreign;
     const Binding binding(context, plain_launch ? Binding::When::if_foreign : Binding::When::always);
     if (lane.foreign) [[unlikely]]
       require_uncaptured(context, lane);

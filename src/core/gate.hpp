@@ -3,6 +3,7 @@
 #include <barecuda/counters.hpp>
 #include <barecuda/stream.hpp>
 
+#include <optional>
 #include <span>
 
 #include "base/fail.hpp"
@@ -36,6 +37,40 @@ inline void pass_gate(const Stream& stream, std::span<const Use> uses, const Wor
 inline void pass_gate(const Stream& stream, std::initializer_list<Use> uses, const Work& work,
                       Submit submit) {
   pass_gate(stream, std::span(uses.begin(), uses.size()), work, submit);
+}
+
+/// The gate's short way, for a launch that has nothing to wait for and nobody watching: most of them.
+/// `launch` gives the driver's result, which is handed back. Anything else gives nothing, untouched, and must
+/// take `pass_gate`.
+template <class Launcher>
+[[gnu::always_inline]] inline std::optional<raw::Result> pass_gate_at_once(const Stream& stream,
+                                                                           std::span<const Use> uses,
+                                                                           Launcher launch) {
+  const GpuState& gpu = state_of(stream);
+  Device& device = *gpu.device;
+  Lane& lane = Internals::lane(stream);
+  if (this_thread.capture != nullptr || this_thread.in_callback || gpu.tracer || lane.foreign) [[unlikely]]
+    return std::nullopt;
+  gpu.context.require_usable();
+  const std::scoped_lock guard(device.lock);
+  for (const Use& use : uses) {
+    const auto [resource, written] = ResourceUse::of(use);
+    if (resource == nullptr) continue;
+    if (resource->device.get() != &device || resource->history.contended ||
+        Ordering::conflicts(lane, resource->history, written)) [[unlikely]]
+      return std::nullopt;
+  }
+  const Binding binding(gpu.context, Binding::When::if_foreign);
+  const raw::Result result = launch(lane.stream);
+  if (result != raw::Result::success) [[unlikely]]
+    return result;
+  device.ordering.advance(lane);
+  for (const Use& use : uses) {
+    const auto [resource, written] = ResourceUse::of(use);
+    if (resource != nullptr) Ordering::note(lane, resource->history, written);
+  }
+  ++device.counters.launches;
+  return result;
 }
 
 /// Throws if the lane is a borrowed stream that its owner is capturing.

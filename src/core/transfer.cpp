@@ -2,10 +2,12 @@
 // device's lock is held. Here they pass through a few pinned stages, with the waiting done outside the lock.
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <deque>
 #include <thread>
 
+#include "core/host_copy.hpp"
 #include "core/pinned_block.hpp"
 
 namespace barecuda {
@@ -15,7 +17,13 @@ using namespace detail;
 namespace {
 
 constexpr std::size_t stage_bytes = std::size_t{2} << 20U;
-constexpr std::size_t smallest_piece = std::size_t{256} << 10U;
+/// Copying this many bytes takes as long as enqueuing a few pieces.
+constexpr std::size_t smallest_piece = std::size_t{64} << 10U;
+/// Starting threads and introducing them to the driver can take as long as copying several megabytes.
+constexpr std::size_t smallest_shared = std::size_t{16} << 20U;
+constexpr std::size_t bytes_per_thread = std::size_t{4} << 20U;
+/// A download up to this size is left in the CPU's caches, where its reader will want it.
+constexpr std::size_t cached_download_bytes = std::size_t{1} << 20U;
 constexpr std::size_t most_threads = 8;
 constexpr std::size_t most_stages = 2 * most_threads;
 /// Up to this size the driver copies an upload into its command stream and returns at once.
@@ -23,7 +31,7 @@ constexpr std::size_t inline_upload_bytes = std::size_t{64} << 10U;
 
 using Stage = std::shared_ptr<PinnedBlock>;
 
-/// The stages that no thread is filling or emptying, in the order in which they were last used.
+/// The stages that no thread is filling or emptying, those that will be idle soonest first.
 class StageRing : public Slot {
  public:
   Stage take(const GpuState& gpu) {
@@ -38,9 +46,14 @@ class StageRing : public Slot {
     stage->wait(true);
     return stage;
   }
-  void give(Stage stage) {
+  void give_busy(Stage stage) {
     const std::scoped_lock guard(lock_);
     stages_.push_back(std::move(stage));
+  }
+  /// It is the next to be taken, while it is still in the CPU's caches.
+  void give_idle(Stage stage) {
+    const std::scoped_lock guard(lock_);
+    stages_.push_front(std::move(stage));
   }
   void trim() override {
     std::deque<Stage> dropped;
@@ -56,8 +69,10 @@ class StageRing : public Slot {
 /// Hands out the pieces of one transfer to the threads that move them.
 class Pieces {
  public:
+  /// Each piece costs a call, and one piece's copy is never overlapped: the best size is a geometric mean.
   explicit Pieces(std::size_t bytes)
-      : bytes_(bytes), piece_(std::clamp(bytes / 4 / 4096 * 4096, smallest_piece, stage_bytes)) {}
+      : bytes_(bytes),
+        piece_(std::min(stage_bytes, smallest_piece << std::bit_width(bytes / smallest_piece) / 2)) {}
 
   /// An offset and a length, which is 0 when nothing is left.
   std::pair<std::size_t, std::size_t> next() noexcept {
@@ -67,7 +82,7 @@ class Pieces {
 
   /// Runs `worker` on this thread and, for a large transfer, on more. The first failure stops them all.
   void share(FunctionRef<void()> worker) {
-    if (bytes_ < 2 * stage_bytes) return worker();
+    if (bytes_ < smallest_shared) return worker();
     std::exception_ptr failure;
     std::atomic_flag failed;
     const auto guarded = [&] {
@@ -78,8 +93,8 @@ class Pieces {
         if (!failed.test_and_set()) failure = std::current_exception();
       }
     };
-    const std::size_t wanted =
-        std::min({bytes_ / stage_bytes, most_threads, std::size_t{std::thread::hardware_concurrency()}});
+    static const std::size_t cores = std::thread::hardware_concurrency();
+    const std::size_t wanted = std::min({bytes_ / bytes_per_thread, most_threads, cores});
     {
       std::vector<std::jthread> helpers;
       try {
@@ -121,9 +136,9 @@ void upload_run(const Stream& stream, const AnyView& to, std::span<const std::by
     for (auto piece = pieces.next(); piece.second != 0; piece = pieces.next()) {
       const auto [offset, bytes] = piece;
       Stage stage = ring.take(gpu);
-      std::memcpy(stage->data(), host.data() + offset, bytes);
+      copy_past_caches(stage->data(), host.subspan(offset, bytes));
       enqueue_upload(stream, {to, offset, bytes, stage->data(), stage.get()});
-      ring.give(std::move(stage));
+      ring.give_busy(std::move(stage));
     }
   });
 }
@@ -144,8 +159,12 @@ void download_run(const Stream& stream, const AnyView& from, std::span<std::byte
     for (auto ahead = start_next(); ahead.first;) {
       auto [stage, destination] = std::exchange(ahead, start_next());
       stage->wait(false);
-      std::memcpy(destination.data(), stage->data(), destination.size());
-      ring.give(std::move(stage));
+      if (host.size() > cached_download_bytes) {
+        copy_past_caches(destination.data(), {stage->data(), destination.size()});
+      } else {
+        std::memcpy(destination.data(), stage->data(), destination.size());
+      }
+      ring.give_idle(std::move(stage));
     }
   });
 }

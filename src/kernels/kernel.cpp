@@ -21,9 +21,8 @@ std::string axes_text(const Axes3& axes) { return join(axes, " x "); }
 
 std::uint64_t volume(const Axes3& axes) noexcept { return std::uint64_t{axes[0]} * axes[1] * axes[2]; }
 
-[[gnu::always_inline]] inline Axes3 checked_axes(const KernelState& kernel, const char* what,
-                                                 const Dim3& dims, int least,
-                                                 const std::array<int, 3>& limits) {
+Axes3 checked_axes(const KernelState& kernel, const char* what, const Dim3& dims, int least,
+                   const std::array<int, 3>& limits) {
   const auto check = [&](std::int64_t extent, char axis, int limit) {
     if (extent < least || extent > limit) [[unlikely]] {
       refuse_launch(kernel, ErrorKind::invalid_argument, what, ' ', axis, " is ", extent, ", outside ", least,
@@ -35,9 +34,8 @@ std::uint64_t volume(const Axes3& axes) noexcept { return std::uint64_t{axes[0]}
   return {check(dims.x, 'x', limits[0]), check(dims.y, 'y', limits[1]), check(dims.z, 'z', limits[2])};
 }
 
-[[gnu::always_inline]] inline raw::LaunchConfig checked_block(const KernelState& kernel,
-                                                              const DeviceInfo& device, const Dim3& block,
-                                                              Extent shared_bytes) {
+raw::LaunchConfig checked_block(const KernelState& kernel, const DeviceInfo& device, const Dim3& block,
+                                Extent shared_bytes) {
   const Axes3 axes = checked_axes(kernel, "block", block, 1, device.max_block);
   if (volume(axes) > static_cast<unsigned>(kernel.info.max_threads)) [[unlikely]] {
     refuse_launch(kernel, ErrorKind::invalid_argument, "a block of ", axes_text(axes), " exceeds the ",
@@ -111,9 +109,8 @@ void check_launched(const KernelState& kernel, const raw::LaunchConfig& config, 
 }
 
 /// Any launch that needs more than `cuLaunchKernel` and the uses of its arguments.
-[[gnu::noinline]] void submit_extended(const KernelState& kernel, const Stream& stream, const Launch& launch,
-                                       raw::LaunchConfig config, void** arguments,
-                                       std::span<const Use> uses) {
+void submit_extended(const KernelState& kernel, const Stream& stream, const Launch& launch,
+                     raw::LaunchConfig config, void** arguments, std::span<const Use> uses) {
   std::array<raw::LaunchAttribute, 3> attributes{};
   config.attributes = attributes.data();
   const Axes3 cluster = checked_cluster(kernel, launch.cluster);
@@ -140,6 +137,56 @@ void check_launched(const KernelState& kernel, const raw::LaunchConfig& config, 
                   context.attempt(context.api.launch_kernel_ex, &config, kernel.entry, arguments, nullptr);
               check_launched(kernel, config, result, context.api.launch_kernel_ex.name);
             });
+}
+
+[[gnu::noinline]] raw::LaunchConfig checked_config(const KernelState& kernel, const DeviceInfo& device,
+                                                   const Launch& launch) {
+  raw::LaunchConfig config = checked_block(kernel, device, launch.block, launch.shared_bytes);
+  config.grid = checked_axes(kernel, "grid", launch.grid, 0, device.max_grid);
+  return config;
+}
+
+/// Whether `cuLaunchKernel` can express it.
+[[gnu::always_inline]] inline bool is_plain(const KernelState& kernel, const Launch& launch) noexcept {
+  const std::int64_t clustered = (launch.cluster.x.value() ^ 1) | (launch.cluster.y.value() ^ 1) |
+                                 (launch.cluster.z.value() ^ 1) | kernel.fixed_cluster[0];
+  return clustered == 0 && !launch.cooperative && !kernel.info.dependent_launch && launch.uses.empty();
+}
+
+/// The checks of `checked_config` with one branch and no message: a difference is negative where a limit is
+/// broken.
+[[gnu::always_inline]] inline bool surely_fits(const KernelState& kernel, const DeviceInfo& device,
+                                               const Launch& launch) noexcept {
+  const auto room = [](std::int64_t extent, int limit) { return (extent - 1) | (limit - extent); };
+  const auto room_in = [&](const Dim3& dims, const std::array<int, 3>& limits) {
+    return room(dims.x, limits[0]) | room(dims.y, limits[1]) | room(dims.z, limits[2]);
+  };
+  return (room_in(launch.grid, device.max_grid) | room_in(launch.block, device.max_block) |
+          (kernel.max_dynamic_shared - launch.shared_bytes.value())) >= 0 &&
+         launch.block.x.value() * launch.block.y.value() * launch.block.z.value() <= kernel.info.max_threads;
+}
+
+[[gnu::always_inline]] inline raw::Result launch_plainly(const Context& context, const KernelState& kernel,
+                                                         const Launch& launch, NativeStream native,
+                                                         void** arguments) {
+  const auto narrow = [](Extent extent) { return static_cast<unsigned>(extent.value()); };
+  const Dim3& grid = launch.grid;
+  const Dim3& block = launch.block;
+  return context.api.launch_kernel(kernel.entry, narrow(grid.x), narrow(grid.y), narrow(grid.z),
+                                   narrow(block.x), narrow(block.y), narrow(block.z),
+                                   narrow(launch.shared_bytes), native, arguments, nullptr);
+}
+
+[[gnu::noinline]] void submit_checked(const KernelState& kernel, const Stream& stream, const Launch& launch,
+                                      void** arguments, std::span<const Use> uses) {
+  const Context& context = state_of(stream).context;
+  const raw::LaunchConfig config = checked_config(kernel, context.info, launch);
+  if (volume(config.grid) == 0) return;
+  if (!is_plain(kernel, launch)) return submit_extended(kernel, stream, launch, config, arguments, uses);
+  pass_gate(stream, uses, {Work::Kind::launch, kernel.info.name}, [&](NativeStream native) {
+    check_launched(kernel, config, launch_plainly(context, kernel, launch, native, arguments),
+                   context.api.launch_kernel.name);
+  });
 }
 
 }  // namespace
@@ -191,24 +238,18 @@ void AnyKernel::submit(const Stream& stream, const Launch& launch, void** argume
                        std::span<Use> uses) const {
   const KernelState& kernel = *state_;
   const Context& context = state_of(stream).context;
-  raw::LaunchConfig config = checked_block(kernel, context.info, launch.block, launch.shared_bytes);
-  config.grid = checked_axes(kernel, "grid", launch.grid, 0, context.info.max_grid);
-  if (volume(config.grid) == 0) [[unlikely]]
-    return;
   uses.back() = reads(*kernel.module);
-
-  const bool clustered =
-      launch.cluster.x != 1 || launch.cluster.y != 1 || launch.cluster.z != 1 || kernel.fixed_cluster[0] != 0;
-  if (clustered || launch.cooperative || kernel.info.dependent_launch || !launch.uses.empty()) {
-    return submit_extended(kernel, stream, launch, config, arguments, uses);
+  if (is_plain(kernel, launch) && surely_fits(kernel, context.info, launch)) [[likely]] {
+    const auto result = pass_gate_at_once(stream, uses, [&](NativeStream native) {
+      return launch_plainly(context, kernel, launch, native, arguments);
+    });
+    if (result == raw::Result::success) [[likely]]
+      return;
+    if (result)
+      check_launched(kernel, checked_config(kernel, context.info, launch), *result,
+                     context.api.launch_kernel.name);
   }
-  pass_gate(stream, uses, {Work::Kind::launch, kernel.info.name}, [&](NativeStream native) {
-    const auto& [grid, block] = std::tie(config.grid, config.block);
-    const raw::Result result =
-        context.api.launch_kernel(kernel.entry, grid[0], grid[1], grid[2], block[0], block[1], block[2],
-                                  config.shared_bytes, native, arguments, nullptr);
-    check_launched(kernel, config, result, context.api.launch_kernel.name);
-  });
+  submit_checked(kernel, stream, launch, arguments, uses);
 }
 
 }  // namespace barecuda

@@ -100,10 +100,13 @@ TEST_CASE_FIXTURE(RawDevice, "bad sizes and geometry give recoverable errors") {
 }
 
 TEST_CASE_FIXTURE(RawDevice, "with no current context, calls that name a stream work and others do not") {
+  REQUIRE_EQ(capturing([&] { CHECK_EQ(launch(), 0); }), 0);
+  const raw::GraphExec executable = instantiated();
   std::jthread([&] {
     raw::Address address = 0;
     raw::Event event = nullptr;
     CHECK_EQ(launch(), 0);
+    CHECK_EQ(code(api.graph_launch(executable, stream)), 0);
     CHECK_EQ(code(api.mem_alloc_from_pool_async(&address, 4, pool, stream)), 0);
     CHECK_EQ(code(api.mem_free_async(address, stream)), 0);
     CHECK_EQ(code(api.stream_synchronize(stream)), 0);

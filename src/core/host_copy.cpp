@@ -1,0 +1,28 @@
+#include "core/host_copy.hpp"
+
+#include <algorithm>
+#include <cstdint>
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+namespace barecuda::detail {
+
+void copy_past_caches(std::byte* to, std::span<const std::byte> from) noexcept {
+#ifdef __SSE2__
+  constexpr std::size_t line = 64;
+  const std::size_t head = std::min(from.size(), -reinterpret_cast<std::uintptr_t>(to) % line);
+  to = std::ranges::copy(from.first(head), to).out;
+  for (from = from.subspan(head); from.size() >= line; from = from.subspan(line), to += line) {
+    for (std::size_t i = 0; i < line; i += sizeof(__m128i)) {
+      _mm_stream_si128(reinterpret_cast<__m128i*>(to + i),
+                       _mm_loadu_si128(reinterpret_cast<const __m128i*>(&from[i])));
+    }
+  }
+  _mm_sfence();
+#endif
+  std::ranges::copy(from, to);
+}
+
+}  // namespace barecuda::detail
