@@ -8,13 +8,14 @@
 
 namespace bc = barecuda;
 
-int main() try {
+namespace {
+
+/// Returns how many batches were wrong.
+std::size_t measure(const bc::Runtime<PipelineKernels>& gpu, int rounds) {
   constexpr std::size_t outputs = std::size_t{4} << 20U;
   constexpr std::size_t batches = 200;
-  constexpr int rounds = 800;
-  Pipeline pipeline(
-      bc::Runtime<PipelineKernels>::open(0, bc::Profile::driver_only(), bc::Options::from_environment()),
-      outputs, rounds);
+  Pipeline pipeline(gpu, outputs, rounds);
+  std::printf("%d rounds of work on each word\n", rounds);
 
   const auto per_batch = [&](const char* name, const auto& work) {
     pipeline.synchronize();
@@ -33,6 +34,13 @@ int main() try {
   };
   const double slowest = std::max({alone("upload", &Pipeline::upload), alone("compute", &Pipeline::compute),
                                    alone("readback", &Pipeline::read_back)});
+  // Some hosts cannot carry both directions at full speed, and then this is the real limit.
+  per_batch("both ways", [&] {
+    for (std::size_t batch = 0; batch < batches; ++batch) {
+      pipeline.upload(batch);
+      pipeline.read_back(batch);
+    }
+  });
 
   // The host marks and checks one word of each batch, so that it is not a fourth stage.
   std::size_t wrong = 0;
@@ -46,7 +54,17 @@ int main() try {
   };
   const double together = per_batch("together", [&] { pipeline.run(batches, mark, check); });
   std::printf("%.3f times the slowest stage; %zu wrong batches\n", together / slowest, wrong);
-  return wrong == 0 ? 0 : 1;
+  return wrong;
+}
+
+}  // namespace
+
+int main() try {
+  const auto gpu =
+      bc::Runtime<PipelineKernels>::open(0, bc::Profile::driver_only(), bc::Options::from_environment());
+  // On an H100 the kernel is the slowest stage of the first, and the upload of the second.
+  const std::size_t wrong = measure(gpu, 2400);
+  return wrong + measure(gpu, 800) == 0 ? 0 : 1;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "pipeline: %s\n", error.what());
   return 1;
