@@ -91,8 +91,9 @@ BARECUDA_DEVICE void prefetch_addends(const Problem& p, const Assignment& work, 
 }
 
 /// A tile of FP32 sums in shared memory. Passing through it frees the epilogue from the register layout of
-/// the main loop, and lets the blocks of a cluster read each other's sums.
-template <int kColumns>
+/// the main loop, and lets the blocks of a cluster read each other's sums. A thread finishes `kGroup` rows
+/// at a time.
+template <int kColumns, int kGroup = 2>
 class SumTile {
  public:
   BARECUDA_DEVICE explicit SumTile(char* shared) : sums_(reinterpret_cast<float*>(shared)) {}
@@ -102,28 +103,40 @@ class SumTile {
     *reinterpret_cast<Vector*>(at(row, column)) = value;
   }
 
+  /// Adds to the first `rows` rows the tiles that follow them. There are 2 or 4 `layers` in all.
+  BARECUDA_DEVICE void fold(int rows, int layers, int threads) const {
+    sync_threads(threads);
+#pragma unroll 2
+    for (int i = threadIdx.x; i < rows * kQuads; i += threads) {
+      const auto layer = [&](int index) {
+        return reinterpret_cast<float4*>(at(index * rows + i / kQuads, i % kQuads * 4));
+      };
+      const float4 pair = *layer(0) + *layer(1);
+      *layer(0) = layers == 2 ? pair : pair + (*layer(2) + *layer(3));
+    }
+  }
+
   /// Called by the first `threads` threads of every block that shares the tile, after their last `put`.
   template <Scalar kType>
   BARECUDA_DEVICE void finish(const Problem& p, const Assignment& work, int rows, int threads) const {
     rows = min(rows, p.m - work.row);
     const Divisor& splits = p.schedule.splits;
     sync_threads(threads);
-    if (splits.value == 1 && is_plain(p.epilogue)) {
-      write_plain_rows<kType>(p, work, rows, threads);
-      return;
-    }
 #if __CUDA_ARCH__ >= 900
     const int share = splits.divide(max(rows, 0) + splits.value - 1).quotient;
+    const Rows mine{work.split * share, min(rows, (work.split + 1) * share), splits.value};
     if (splits.value > 1) sync_cluster();
-    write_rows<kType>(p, work, work.split * share, min(rows, (work.split + 1) * share), threads,
-                      splits.value);
-    if (splits.value > 1) meet_cluster();
 #else
-    if (splits.value > 1) {
-      write_partial_sums(p, work, rows, threads);
+    if (splits.value > 1) return write_partial_sums(p, work, rows, threads);
+    const Rows mine{0, rows, 1};
+#endif
+    if (is_plain(p.epilogue)) {
+      write_plain_rows<kType>(p, work, mine, threads);
     } else {
-      write_rows<kType>(p, work, 0, rows, threads, 1);
+      write_rows<kType>(p, work, mine, threads);
     }
+#if __CUDA_ARCH__ >= 900
+    if (splits.value > 1) meet_cluster();
 #endif
   }
 
@@ -131,13 +144,20 @@ class SumTile {
   static constexpr int kQuads = kColumns / 4;
   static constexpr int kQuadLanes = (kQuads & -kQuads) < kWarpSize ? (kQuads & -kQuads) : kWarpSize;
 
+  /// The rows that this block finishes, and how many blocks hold sums for them.
+  struct Rows {
+    int begin;
+    int end;
+    int splits;
+  };
+
   BARECUDA_DEVICE float* at(int row, int column) const {
     return sums_ + row * (kColumns + kSumPadding) + column;
   }
 
   BARECUDA_DEVICE static bool is_plain(const Epilogue& e) {
-    return e.access == Access::vectors && e.c == nullptr && e.activation <= Function::relu &&
-           e.image_rows.value == INT32_MAX && !e.widens;
+    return e.access == Access::vectors && e.activation <= Function::relu && e.image_rows.value == INT32_MAX &&
+           !e.widens;
   }
 
   BARECUDA_DEVICE float4 total(int row, int column, [[maybe_unused]] int splits) const {
@@ -159,34 +179,58 @@ class SumTile {
     return *reinterpret_cast<const float4*>(at(row, column));
   }
 
+  /// The same for a group of rows, `step` apart.
+  BARECUDA_DEVICE void totals(float4 (&sums)[kGroup], Rows rows, int step, int column) const {
+#if __CUDA_ARCH__ >= 900
+    if (rows.splits > 1) {
+#pragma unroll
+      for (float4& sum : sums) sum = {};
+#pragma unroll 1
+      for (int first = 0; first < rows.splits; first += 4) {
+        float4 parts[kGroup][4];
+#pragma unroll
+        for (int i = 0; i < 4 * kGroup; ++i) {
+          const int row = rows.begin + i / 4 * step;
+          const bool real = row < rows.end && first + i % 4 < rows.splits;
+          parts[i / 4][i % 4] =
+              real ? load_from_block(shared_address(at(row, column)), first + i % 4) : float4{};
+        }
+#pragma unroll
+        for (int i = 0; i < 4 * kGroup; ++i) sums[i / 4] = sums[i / 4] + parts[i / 4][i % 4];
+      }
+      return;
+    }
+#endif
+#pragma unroll
+    for (int i = 0; i < kGroup; ++i) sums[i] = total(min(rows.begin + i * step, rows.end - 1), column, 1);
+  }
+
   template <Scalar kType>
-  BARECUDA_DEVICE void write_rows(const Problem& p, const Assignment& work, int begin, int end, int threads,
-                                  int splits) const {
+  BARECUDA_DEVICE void write_rows(const Problem& p, const Assignment& work, Rows rows, int threads) const {
     const int thread = threadIdx.x;
     const bool across = p.epilogue.access == Access::across_rows;
-    const int first_row = begin + (across ? thread % kWarpSize : thread / kQuadLanes);
+    const int first_row = rows.begin + (across ? thread % kWarpSize : thread / kQuadLanes);
     const int row_step = across ? kWarpSize : threads / kQuadLanes;
     const int first_quad = across ? thread / kWarpSize : thread % kQuadLanes;
     const int quad_step = across ? threads / kWarpSize : kQuadLanes;
     const int columns = min(kColumns, p.n - work.column);
-    if (first_row >= end) return;
+    if (first_row >= rows.end) return;
 #pragma unroll 1
     for (int column = 4 * first_quad; column < columns; column += 4 * quad_step) {
       const QuadWriter<kType> writer(p, work.batch, work.column + column);
 #pragma unroll 1
-      for (int row = first_row; row < end; row += row_step) {
+      for (int row = first_row; row < rows.end; row += row_step) {
         const float4 c = writer.read(work.row + row);
-        writer.write(work.row + row, total(row, column, splits), c);
+        writer.write(work.row + row, total(row, column, rows.splits), c);
       }
     }
   }
 
-  /// The commonest case, at a quarter of the instructions.
+  /// The commonest case, at a quarter of the instructions and with the loads of several rows in flight.
   template <Scalar kType>
-  BARECUDA_DEVICE void write_plain_rows(const Problem& p, const Assignment& work, int rows,
+  BARECUDA_DEVICE void write_plain_rows(const Problem& p, const Assignment& work, Rows rows,
                                         int threads) const {
     const Epilogue& e = p.epilogue;
-    const int first_row = threadIdx.x / kQuadLanes;
     const int row_step = threads / kQuadLanes;
     const int columns = min(kColumns, p.n - work.column);
     const float floor = e.activation == Function::relu ? 0 : -INFINITY;
@@ -198,15 +242,28 @@ class SumTile {
         bias = load_quad<kType>(element_at<kType>(e.bias, work.batch.inner * e.bias_group_stride + first), 1,
                                 4, false);
       }
-      char* to = element_at<kType>(
-          e.d, e.at.batch.offset(work.batch) + (work.row + first_row) * e.at.row_stride + first);
-#pragma unroll 2
-      for (int row = first_row; row < rows; row += row_step) {
-        const float4 v = scale_add(e.alpha, total(row, column, 1), bias);
-        store_quad<kType>(
-            to, 1, 4, true,
-            {at_least(v.x, floor), at_least(v.y, floor), at_least(v.z, floor), at_least(v.w, floor)});
-        to = element_at<kType>(to, row_step * e.at.row_stride);
+      const int64_t origin = e.at.batch.offset(work.batch) + work.row * e.at.row_stride + first;
+#pragma unroll 1
+      for (int top = rows.begin + threadIdx.x / kQuadLanes; top < rows.end; top += kGroup * row_step) {
+        int64_t index[kGroup];
+        float4 c[kGroup];
+        float4 sums[kGroup];
+#pragma unroll
+        for (int i = 0; i < kGroup; ++i) {
+          index[i] = origin + (top + i * row_step) * e.at.row_stride;
+          c[i] = e.c != nullptr && top + i * row_step < rows.end
+                     ? load_quad<kType>(element_at<kType>(e.c, index[i]), 1, 4, true)
+                     : float4{};
+        }
+        totals(sums, {top, rows.end, rows.splits}, row_step, column);
+#pragma unroll
+        for (int i = 0; i < kGroup; ++i) {
+          const float4 v = scale_add(e.alpha, sums[i], scale_add(e.beta, c[i], bias));
+          if (top + i * row_step >= rows.end) continue;
+          store_quad<kType>(
+              element_at<kType>(e.d, index[i]), 1, 4, true,
+              {at_least(v.x, floor), at_least(v.y, floor), at_least(v.z, floor), at_least(v.w, floor)});
+        }
       }
     }
   }

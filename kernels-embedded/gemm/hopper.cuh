@@ -2,6 +2,7 @@
 #pragma once
 
 #include "hopper_core.cuh"
+#include "hopper_fma.cuh"
 
 namespace barecuda::gemm {
 
@@ -11,7 +12,7 @@ BARECUDA_DEVICE void multiply_tiles(const Problem& p, const Pipeline& pipe, cons
   constexpr Scalar kType = scalar_of(kMode);
   const int threads = pipe.tile_rows / kWarpgroupRows * kWarpgroupThreads;
   TileWalk<kColumns> tiles(p, pipe);
-  HopperCore<kMode, kColumns> core(warp);
+  HopperCore<kMode, kColumns> core(pipe, shared, warp);
   Assignment work = tiles.work();
   prefetch_addends<kType, kColumns>(p, work, pipe.tile_rows, threads);
   wait_for_earlier_kernels();
@@ -45,34 +46,38 @@ BARECUDA_DEVICE void multiply_tiles(const Problem& p, const Pipeline& pipe, cons
 template <Mode kMode, int kColumns>
 BARECUDA_DEVICE void hopper_product(const Problem& p, const Pipeline& pipe, const TensorMap& a_map,
                                     const TensorMap& b_map, const TensorMap& d_map) {
-  // Two sets of sums and A's two parts outgrow an equal share of the registers.
-  constexpr bool kMoveRegisters = kMode == Mode::tf32x3 && kColumns == 128;
+  // These keep two sets of sums, which outgrow an equal share of the registers.
+  constexpr bool kFma = kMode == Mode::fp32;
+  constexpr bool kMoveRegisters = kFma || (kMode == Mode::tf32x3 && kColumns == 128);
   extern __shared__ __align__(1024) char shared[];
   const int warp = __shfl_sync(~0U, threadIdx.x / kWarpSize, 0);
-  const int loading_warp = pipe.tile_rows / kSlabRows;
-  const bool shares_loads = pipe.cluster_rows * pipe.cluster_columns > 1;
+  const int loading_warp = kFma ? kFmaWarps : pipe.tile_rows / kSlabRows;
+  const int peers = pipe.cluster_rows * pipe.cluster_columns;
 
   Ring<kMode, kColumns> ring(shared, p, pipe);
-  if (warp == 0) ring.create_barriers(loading_warp);
+  if (warp == 0) ring.create_barriers(loading_warp * peers);
   if (warp == loading_warp && elect_one_lane()) {
     prefetch_map(a_map);
     prefetch_map(b_map);
     if (pipe.slabs != 0) prefetch_map(d_map);
   }
   __syncthreads();
-  if (shares_loads) meet_cluster();
+  if (peers > 1) meet_cluster();
 
   if (warp >= loading_warp) {
-    if constexpr (kMoveRegisters) asm volatile("setmaxnreg.dec.sync.aligned.u32 56;");
+    if constexpr (kMoveRegisters) asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(kFma ? 24 : 56));
     if (warp == loading_warp) {
       if (elect_one_lane()) load_tiles(p, pipe, a_map, b_map, ring);
     } else if constexpr (kMode == Mode::tf32x3) {
       split_tiles(p, pipe, ring, threadIdx.x - (loading_warp + 1) * kWarpSize);
     }
+    return;
+  }
+  if constexpr (kMoveRegisters) asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(kFma ? 232 : 224));
+  if constexpr (kFma) {
+    multiply_fma_tiles(p, pipe, ring, warp, shared);
   } else {
-    if constexpr (kMoveRegisters) asm volatile("setmaxnreg.inc.sync.aligned.u32 224;");
     multiply_tiles(p, pipe, d_map, ring, warp, shared);
-    if (shares_loads) meet_cluster();
   }
 }
 
@@ -81,7 +86,8 @@ BARECUDA_DEVICE void hopper_product(const Problem& p, const Pipeline& pipe, cons
 // clang-format off
 #define BARECUDA_HOPPER_KERNEL(mode, columns)                                               \
   BARECUDA_ENTRY(mode##_hopper_##columns,                                                   \
-                 hopper_threads(Mode::mode, hopper_max_warpgroups(Mode::mode, columns)), 1)( \
+                 hopper_threads(Mode::mode, hopper_max_warpgroups(Mode::mode, columns)),    \
+                 Mode::mode == Mode::fp32 ? kFmaBlocksPerSm : 1)(                           \
       const __grid_constant__ TensorMap a, const __grid_constant__ TensorMap b,             \
       const __grid_constant__ TensorMap d, const __grid_constant__ Problem p,               \
       const __grid_constant__ Pipeline pipe) {                                              \

@@ -12,7 +12,8 @@ class HopperCore {
  public:
   static constexpr Scalar kType = scalar_of(kMode);
 
-  BARECUDA_DEVICE explicit HopperCore(int warp) : warp_(warp) {}
+  BARECUDA_DEVICE HopperCore(const Pipeline& pipe, const char* shared, int warp)
+      : release_(pipe, shared), warp_(warp) {}
 
   BARECUDA_DEVICE void clear() {
 #pragma unroll
@@ -134,32 +135,43 @@ class HopperCore {
 
   /// A block's products run on while the next block's are issued, so each stage is released one late.
   BARECUDA_DEVICE void multiply_whole(Ring<kMode, kColumns>& ring, const Pipeline& pipe, int blocks) {
-    const bool halves = pipe.slice_bytes != kBlockBytes;
-    const int a_half = (halves ? pipe.tile_rows : 1) * kBlockBytes / 2 / 16;
-    const int b_half = (halves ? kColumns : 1) * kBlockBytes / 2 / 16;
-    const int a_rows = warp_ / 4 * kWarpgroupRows * pipe.slice_bytes;
+    if (kType == Scalar::f32 || pipe.slice_bytes == kBlockBytes) {
+      multiply_slices<kBlockBytes>(ring, pipe, blocks);
+    } else {
+      multiply_slices<kBlockBytes / 2>(ring, pipe, blocks);
+    }
+  }
+
+  template <int kSliceBytes>
+  BARECUDA_DEVICE void multiply_slices(Ring<kMode, kColumns>& ring, const Pipeline& pipe, int blocks) {
+    constexpr bool kHalves = kSliceBytes != kBlockBytes;
+    const int a_half = (kHalves ? pipe.tile_rows : 1) * (kBlockBytes / 2 / kVectorBytes);
+    const int b_half = (kHalves ? kColumns : 1) * (kBlockBytes / 2 / kVectorBytes);
+    const int a_rows = warp_ / 4 * kWarpgroupRows * kSliceBytes;
+    const std::uint64_t first_a =
+        tile_descriptor(shared_address(ring.a() - ring.offset()) + a_rows, kSliceBytes);
+    const std::uint64_t first_b = tile_descriptor(shared_address(ring.b() - ring.offset()), kSliceBytes);
     Barrier previous{};
     __builtin_assume(blocks > 0);
     pin(sums_);
 #pragma unroll 1
     for (; blocks > 0; --blocks, ring.advance()) {
-      const std::uint64_t a = tile_descriptor(shared_address(ring.a()) + a_rows, pipe.slice_bytes);
-      const std::uint64_t b = tile_descriptor(shared_address(ring.b()), pipe.slice_bytes);
+      const int stage = static_cast<uint32_t>(ring.offset()) / kVectorBytes;
       ring.loaded().wait(ring.parity());
       begin_products();
 #pragma unroll
       for (int step = 0; step < 4; ++step) {
-        wgmma<kType>(sums_, moved(a, step / 2 * a_half + step % 2 * 2),
-                     moved(b, step / 2 * b_half + step % 2 * 2));
+        wgmma<kType>(sums_, moved(first_a, stage + step / 2 * a_half + step % 2 * 2),
+                     moved(first_b, stage + step / 2 * b_half + step % 2 * 2));
       }
       commit_products();
       wait_for_products<1>();
-      ring.release(previous, previous.address != 0);
+      release_(previous, previous.address != 0);
       previous = ring.freed();
     }
     wait_for_products<0>();
     pin(sums_);
-    ring.release(previous);
+    release_(previous);
   }
 
   /// Tensor cores truncate each time they add. So each block is summed by itself, small products first, and
@@ -194,12 +206,13 @@ class HopperCore {
       commit_products();
       wait_for_products<0>();
       pin(block_sums);
-      ring.release(ring.freed());
+      release_(ring.freed());
 #pragma unroll
       for (int i = 0; i < kColumns / 2; ++i) sums_[i] += block_sums[i];
     }
   }
 
+  Releaser release_;
   int warp_;
   int slab_ = 0;
   float sums_[kColumns / 2];

@@ -14,54 +14,71 @@ class Ring {
 
   BARECUDA_DEVICE Ring(char* shared, const Problem& p, const Pipeline& pipe)
       : shared_(shared),
-        barriers_(shared_address(shared) + pipe.barrier_offset),
         a_bytes_(pipe.tile_rows * kBlockBytes),
-        stage_bytes_(hopper_stage_bytes(kMode, pipe.tile_rows, kColumns)),
-        stages_(p.schedule.stages),
-        peers_(pipe.cluster_rows * pipe.cluster_columns) {}
+        pitch_(hopper_stage_bytes(kMode, pipe.tile_rows, kColumns)),
+        first_(shared_address(shared) + pipe.barrier_offset),
+        end_(first_ + 8 * p.schedule.stages),
+        barrier_(first_) {}
 
-  /// Called by one warp. A stage is free once every warp that multiplies, in every peer, has released it.
-  BARECUDA_DEVICE void create_barriers(int multiplying_warps) {
-    stage_ = threadIdx.x % kWarpSize;
-    if (stage_ < stages_) {
+  /// Called by one warp. A stage is free once `readers` warps, in this block or its peers, have released it.
+  BARECUDA_DEVICE void create_barriers(int readers) {
+    barrier_ += 8 * (threadIdx.x % kWarpSize);
+    if (barrier_ < end_) {
       loaded().create(1);
       split().create(kSplittingWarps * kWarpSize);
-      freed().create(multiplying_warps * peers_);
+      freed().create(readers);
     }
-    stage_ = 0;
+    barrier_ = first_;
     publish_barriers();
   }
 
-  BARECUDA_DEVICE Barrier loaded() const { return {barriers_ + 8 * stage_}; }
-  BARECUDA_DEVICE Barrier split() const { return {loaded().address + 8 * kMaxHopperStages}; }
-  BARECUDA_DEVICE Barrier freed() const { return {loaded().address + 16 * kMaxHopperStages}; }
+  BARECUDA_DEVICE Barrier loaded() const { return {barrier_}; }
+  BARECUDA_DEVICE Barrier split() const { return {barrier_ + 8 * kMaxHopperStages}; }
+  BARECUDA_DEVICE Barrier freed() const { return {barrier_ + 16 * kMaxHopperStages}; }
   BARECUDA_DEVICE int parity() const { return parity_; }
-  BARECUDA_DEVICE char* a() const { return shared_ + stage_ * stage_bytes_; }
+  BARECUDA_DEVICE int offset() const { return offset_; }
+  BARECUDA_DEVICE char* a() const { return shared_ + offset_; }
   BARECUDA_DEVICE char* b() const { return a() + a_bytes_; }
   BARECUDA_DEVICE char* b_remainders() const { return b() + kColumns * kBlockBytes; }
 
-  BARECUDA_DEVICE void release(Barrier freed, bool really = true) const {
-    const int lane = threadIdx.x % kWarpSize;
-    freed.arrive_if(really && peers_ == 1 && lane == 0);
-    freed.arrive_in_block_if(really && peers_ != 1 && lane < peers_, lane & (peers_ - 1));
-  }
-
   BARECUDA_DEVICE void advance() {
-    if (++stage_ == stages_) {
-      stage_ = 0;
+    barrier_ += 8;
+    offset_ += pitch_;
+    if (barrier_ == end_) {
+      barrier_ = first_;
+      offset_ = 0;
       parity_ ^= 1;
     }
   }
 
  private:
   char* shared_;
-  uint32_t barriers_;
   int a_bytes_;
-  int stage_bytes_;
-  int stages_;
-  int peers_;
-  int stage_ = 0;
+  int pitch_;
+  uint32_t first_;
+  uint32_t end_;
+  uint32_t barrier_;
+  int offset_ = 0;
   int parity_ = 0;
+};
+
+/// Tells every block that loads into a stage that a warp has done with it: lane i tells peer i.
+class Releaser {
+ public:
+  BARECUDA_DEVICE Releaser(const Pipeline& pipe, const char* shared) {
+    const int peers = pipe.cluster_rows * pipe.cluster_columns;
+    const int lane = threadIdx.x % kWarpSize;
+    const uint32_t here = shared_address(shared);
+    distance_ = kept(lane >= peers ? kSilent : peers == 1 ? 0 : address_in_block(here, lane) - here);
+  }
+
+  BARECUDA_DEVICE void operator()(Barrier freed, bool really = true) const {
+    Barrier{freed.address + distance_}.arrive_in_cluster_if(really && distance_ != kSilent);
+  }
+
+ private:
+  static constexpr uint32_t kSilent = 1;
+  uint32_t distance_;
 };
 
 /// The tiles of one block. Its cluster either splits their k, or covers neighbouring tiles and shares loads.
@@ -128,16 +145,16 @@ class SliceCursor {
     tap = {line.remainder * w_.x.dilation, line.quotient * w_.y.dilation};
   }
 
-  BARECUDA_DEVICE void advance() {
-    a.x += step_;
-    b.x += step_;
-    if (!w_.enabled || b.x < w_.channels.value) return;
+  BARECUDA_DEVICE void advance(bool image, int slice_bytes) {
+    a.x += slice_bytes / bytes_of(kType);
+    b.x += slice_bytes / bytes_of(kType);
+    if (!image || b.x < w_.channels.value) return;
     a.x -= b.x;
     b.x = 0;
     tap.x += w_.x.dilation;
     if (tap.x == w_.filter_width.value * w_.x.dilation) tap = {0, tap.y + w_.y.dilation};
     // An odd number of slices leaves half a block past the last tap, where the image must read as zero too.
-    if (++b.z == w_.taps.value) {
+    if (++b.z == w_.taps.value && slice_bytes != kBlockBytes) {
       a.x = past_channels_;
       tap = {};
     }
@@ -158,6 +175,9 @@ template <Mode kMode, int kColumns>
 BARECUDA_DEVICE void load_tiles(const Problem& p, const Pipeline& pipe, const TensorMap& a_map,
                                 const TensorMap& b_map, Ring<kMode, kColumns> ring) {
   using Cursor = SliceCursor<scalar_of(kMode)>;
+  constexpr bool kMayHalve = scalar_of(kMode) != Scalar::f32;
+  constexpr std::uint16_t kAlone = 0;
+  const bool shares_loads = kMode != Mode::fp32 && pipe.cluster_rows * pipe.cluster_columns > 1;
   TileWalk<kColumns> tiles(p, pipe);
   const int a_part = tiles.column_rank() * pipe.a_box_rows;
   const int b_part = tiles.row_rank() * (kColumns / 2);
@@ -175,27 +195,52 @@ BARECUDA_DEVICE void load_tiles(const Problem& p, const Pipeline& pipe, const Te
     const Assignment work = tiles.work();
     Cursor at = cursor_for(work);
 #pragma unroll 1
-    for (Cursor ahead = at; prefetches > 0; --prefetches, ahead.advance()) {
+    for (Cursor ahead = at; prefetches > 0; --prefetches, ahead.advance(p.window.enabled, pipe.slice_bytes)) {
       if (work.row == 0) prefetch_box(b_map, ahead.b);
       if (!p.window.enabled && work.column == 0) prefetch_box(a_map, ahead.a);
     }
     wait_for_earlier_kernels();
+    const auto load = [&](bool image, int slice_bytes, bool shares) {
+      __builtin_assume(work.blocks > 0);
 #pragma unroll 1
-    for (int block = 0; block < work.blocks; ++block, ring.advance()) {
-      ring.freed().wait(ring.parity() ^ 1);
-      ring.loaded().arrive_expecting(pipe.stage_bytes);
-#pragma unroll 1
-      for (int byte = 0; byte < kBlockBytes; byte += pipe.slice_bytes, at.advance()) {
-        const uint32_t a_to = shared_address(ring.a()) + byte * pipe.tile_rows + a_part * pipe.slice_bytes;
-        const uint32_t b_to = shared_address(ring.b()) + byte * kColumns + b_part * pipe.slice_bytes;
-        if (p.window.enabled) {
-          load_pixels({a_to, ring.loaded(), a_blocks}, a_map, at.a, at.tap);
-        } else {
-          load_box({a_to, ring.loaded(), a_blocks}, a_map, at.a);
-        }
-        load_box({b_to, ring.loaded(), b_blocks}, b_map, at.b);
+      for (int block = work.blocks; block > 0; --block, ring.advance()) {
+        ring.freed().wait(ring.parity() ^ 1);
+        ring.loaded().arrive_expecting(pipe.stage_bytes);
+        const auto load_slice = [&](int byte) {
+          const Destination a{
+              shared_address(ring.a()) + byte * pipe.tile_rows + (shares ? a_part * slice_bytes : 0),
+              ring.loaded(), shares ? a_blocks : kAlone};
+          const Destination b{
+              shared_address(ring.b()) + byte * kColumns + (shares ? b_part * slice_bytes : 0), ring.loaded(),
+              shares ? b_blocks : kAlone};
+          load_box(b, b_map, at.b);
+          if (image) {
+            load_pixels(a, a_map, at.a, at.tap);
+          } else {
+            load_box(a, a_map, at.a);
+          }
+          at.advance(image, slice_bytes);
+        };
+        load_slice(0);
+        if (slice_bytes != kBlockBytes) load_slice(slice_bytes);
       }
+    };
+    // A small tile is multiplied in fewer cycles than the general loop takes, so each common case has its
+    // own.
+    if (shares_loads) {
+      load(p.window.enabled, kMayHalve ? pipe.slice_bytes : kBlockBytes, true);
+    } else if (!p.window.enabled) {
+      load(false, kBlockBytes, false);
+    } else if (!kMayHalve || pipe.slice_bytes == kBlockBytes) {
+      load(true, kBlockBytes, false);
+    } else {
+      load(true, kBlockBytes / 2, false);
     }
+  }
+  // The block must live until its peers' last releases have landed in it.
+#pragma unroll 1
+  for (int stage = shares_loads ? p.schedule.stages : 0; stage > 0; --stage, ring.advance()) {
+    ring.freed().wait(ring.parity() ^ 1);
   }
 }
 
@@ -232,7 +277,7 @@ BARECUDA_DEVICE void split_tiles(const Problem& p, const Pipeline& pipe, Ring<Mo
         }
       }
       publish_shared_stores();
-      ring.split().arrive_if(true);
+      ring.split().arrive();
     }
   }
 }

@@ -215,7 +215,7 @@ struct Problem {
 
 /// What the Hopper kernels need beyond the problem. Their schedule counts clusters' tiles.
 struct Pipeline {
-  int tile_rows = 0;        ///< 64 for each warpgroup that multiplies.
+  int tile_rows = 0;        ///< 64 for each warpgroup that multiplies on the tensor cores.
   int a_box_rows = 0;       ///< Rows of A that one copy brings.
   int stage_bytes = 0;      ///< What the copies of one stage add up to.
   int slice_bytes = 0;      ///< Width of one copy: a whole block of k, or half of one.
@@ -224,7 +224,7 @@ struct Pipeline {
   int cluster_columns = 1;  ///< Likewise for A.
   int workers = 0;          ///< Clusters in the grid; each takes every `workers`-th tile.
   int slabs = 0;            ///< Output buffers a warp; 0 sends the tile through the general epilogue.
-  int slab_offset = 0;      ///< In shared memory; 0 reuses the stages.
+  int slab_offset = 0;      ///< Of either kind of output, in shared memory; 0 reuses the stages.
   int barrier_offset = 0;
   int prefetch_blocks = 0;
 };

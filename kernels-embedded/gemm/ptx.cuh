@@ -150,6 +150,21 @@ BARECUDA_DEVICE void wait_for_copies([[maybe_unused]] int pending) {
 #endif
 }
 
+/// The value itself, by a route that the assembler cannot repeat. It then stays in a register, and is not
+/// worked out again in every round of a loop.
+template <class T>
+BARECUDA_DEVICE T kept(T value) {
+  return __shfl_xor_sync(~0U, value, 0);
+}
+
+BARECUDA_DEVICE float4 load_shared(uint32_t address) {
+  float4 v;
+  asm volatile("ld.shared.v4.f32 {%0, %1, %2, %3}, [%4];"
+               : "=f"(v.x), "=f"(v.y), "=f"(v.z), "=f"(v.w)
+               : "r"(address));
+  return v;
+}
+
 /// Four 8 x 16-byte matrices, in the register layout of the tensor cores.
 BARECUDA_DEVICE void load_matrices(uint32_t (&to)[4], uint32_t address) {
   asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"

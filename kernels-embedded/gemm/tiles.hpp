@@ -32,6 +32,15 @@ inline constexpr int kMaxHopperStages = 16;
 inline constexpr int kHopperBarrierBytes = 3 * kMaxHopperStages * 8;
 inline constexpr int kSlabRows = 16;
 
+/// In plain FP32 each of four warps sums this many elements, so the warps of a smaller tile divide its k.
+inline constexpr int kFmaWarps = 4;
+inline constexpr int kFmaWarpSums = 32 * 64;
+inline constexpr int kFmaBlocksPerSm = 2;
+
+BARECUDA_ANYWHERE constexpr int fma_sum_bytes(int columns) {
+  return sum_tile_bytes(kFmaWarps * kFmaWarpSums / columns, columns);
+}
+
 /// The most warpgroups that may multiply, which sets the registers that each thread gets.
 BARECUDA_ANYWHERE constexpr int hopper_max_warpgroups(Mode mode, int columns) {
   if (mode != Mode::tf32x3) return columns <= 128 ? 4 : 2;
@@ -40,7 +49,9 @@ BARECUDA_ANYWHERE constexpr int hopper_max_warpgroups(Mode mode, int columns) {
 }
 
 /// After the warpgroups that multiply comes one warp that loads and, for tf32x3, three that split B.
+/// Registers move only between whole warpgroups, so FP32 has three idle warps there.
 BARECUDA_ANYWHERE constexpr int hopper_threads(Mode mode, int warpgroups) {
+  if (mode == Mode::fp32) return 2 * kWarpgroupThreads;
   return warpgroups * kWarpgroupThreads + (mode == Mode::tf32x3 ? kWarpgroupThreads : 32);
 }
 

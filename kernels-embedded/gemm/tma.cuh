@@ -25,19 +25,16 @@ struct Barrier {
     asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(address), "r"(arrivals) : "memory");
   }
 
-  // These are predicated by hand, which keeps branches out of the main loops.
-  BARECUDA_DEVICE void arrive_if(bool really) const {
-    asm volatile(
-        "{ .reg .pred p; setp.ne.b32 p, %1, 0; @p mbarrier.arrive.shared::cta.b64 _, [%0]; }" ::"r"(address),
-        "r"(int{really})
-        : "memory");
+  BARECUDA_DEVICE void arrive() const {
+    asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(address) : "memory");
   }
 
-  BARECUDA_DEVICE void arrive_in_block_if(bool really, int rank) const {
+  /// Predicated by hand, which keeps branches out of the main loops.
+  BARECUDA_DEVICE void arrive_in_cluster_if(bool really) const {
     asm volatile(
-        "{ .reg .pred p; .reg .b32 remote; setp.ne.b32 p, %1, 0; mapa.shared::cluster.u32 remote, %0, %2;"
-        "@p mbarrier.arrive.shared::cluster.b64 _, [remote]; }" ::"r"(address),
-        "r"(int{really}), "r"(rank)
+        "{ .reg .pred p; setp.ne.b32 p, %1, 0; @p mbarrier.arrive.shared::cluster.b64 _, [%0]; }" ::"r"(
+            address),
+        "r"(int{really})
         : "memory");
   }
 

@@ -1,5 +1,6 @@
 // What only the built-in engine has: its kernel variants, its tiers and its modules.
 #include <cmath>
+#include <cstdlib>
 #include <limits>
 #include <set>
 
@@ -13,6 +14,9 @@ namespace barecuda::test {
 namespace {
 
 using detail::cat;
+
+/// The simulator takes small shapes and few variants. So does the race checker, which sets SMALL_SHAPES.
+bool at_full_size() { return on_gpu() && std::getenv("SMALL_SHAPES") == nullptr; }
 
 builtin::Machine machine_of(const Gpu& gpu, const Backend& backend) {
   const int major = gpu.info().capability.major;
@@ -28,7 +32,8 @@ std::vector<std::string> traits_of(const builtin::Choice& choice, const builtin:
       cat(choice.splits > 1 ? "split " : "", choice.cluster_rows, choice.cluster_columns,
           steps.hopper && steps.hopper->pipeline.slab_offset != 0 ? " persistent " : " ",
           static_cast<int>(choice.staging), static_cast<int>(choice.family));
-  if (on_gpu()) return {cat(steps.product.entry, ' ', variant), cat(steps.product.entry, ' ', choice.rows)};
+  if (at_full_size())
+    return {cat(steps.product.entry, ' ', variant), cat(steps.product.entry, ' ', choice.rows)};
   return {steps.product.entry, variant};
 }
 
@@ -68,9 +73,9 @@ void check_variants(Spec spec) {
 }
 
 TEST_CASE("every variant multiplies matrices") {
-  check_variants<MatmulPlanner>(Matmul{.m = on_gpu() ? 600 : 70,
-                                       .n = on_gpu() ? 264 : 40,
-                                       .k = on_gpu() ? 200 : 72,
+  check_variants<MatmulPlanner>(Matmul{.m = at_full_size() ? 600 : 70,
+                                       .n = at_full_size() ? 264 : 40,
+                                       .k = at_full_size() ? 200 : 72,
                                        .b_transposed = true,
                                        .beta = 1,
                                        .bias = true,
@@ -78,8 +83,9 @@ TEST_CASE("every variant multiplies matrices") {
 }
 
 TEST_CASE("every variant takes several tiles in turn") {
+  const int tiles = on_gpu() ? 70 : 9;
   check_variants<MatmulPlanner>(
-      Matmul{.m = 3, .n = 8, .k = 136, .b_transposed = true, .batch = {2, on_gpu() ? 300 : 9}});
+      Matmul{.m = 3, .n = 8, .k = 136, .b_transposed = true, .batch = {2, at_full_size() ? 300 : tiles}});
 }
 
 TEST_CASE("every variant takes odd and transposed matrices") {
@@ -90,7 +96,7 @@ TEST_CASE("every variant takes odd and transposed matrices") {
 TEST_CASE("every variant convolves") {
   check_variants<ConvPlanner>(Conv2d{.n = 2,
                                      .c = 32,
-                                     .h = on_gpu() ? 19 : 4,
+                                     .h = at_full_size() ? 19 : 4,
                                      .w = 5,
                                      .k = 8,
                                      .r = 3,
@@ -102,8 +108,52 @@ TEST_CASE("every variant convolves") {
 }
 
 TEST_CASE("every variant convolves a thin planar image") {
-  check_variants<ConvPlanner>(Conv2d{
-      .n = 2, .c = 3, .h = 9, .w = on_gpu() ? 70 : 7, .k = 8, .r = 5, .s = 5, .stride = 2, .padding = 2});
+  check_variants<ConvPlanner>(Conv2d{.n = 2,
+                                     .c = 3,
+                                     .h = 9,
+                                     .w = at_full_size() ? 70 : 7,
+                                     .k = 8,
+                                     .r = 5,
+                                     .s = 5,
+                                     .stride = 2,
+                                     .padding = 2});
+}
+
+// Stores that back up can delay a warp's reads of a stage that it has already released.
+TEST_CASE("every Hopper tile repeats its bits when the output crowds the memory system") {
+  const auto body = [](const Gpu& gpu, const Backend& backend) {
+    if (backend.engine != Engine::builtin) return;
+    const Matmul spec{
+        .m = at_full_size() ? 25088 : 40, .n = at_full_size() ? 512 : 32, .k = 256, .b_transposed = true};
+    Random random(1);
+    std::vector<float> values(static_cast<std::size_t>(spec.m * spec.k));
+    for (float& value : values) value = static_cast<float>(random.between(-8, 8));
+    const auto a = DeviceTensor<float>::upload(gpu, values, {spec.m, spec.k});
+    const auto out = DeviceTensor<float>::zeros(gpu, {spec.m, spec.n});
+    const MatmulPlanner planner(gpu);
+    const auto product = [&](const Matmul& asked, const std::string& config) {
+      planner.plan(asked, config).run(gpu, a, a.slice(0, 0, spec.n), out);
+      return out.download(gpu);
+    };
+    // Sums of small integers are exact in every mode and order.
+    const std::vector<float> expected = product(spec, "tiled 64x64");
+    for (const Math math : {Math::fp32, Math::tf32, Math::tf32x3}) {
+      if (!backend.has(gpu, DType::f32, math)) continue;
+      Matmul asked = spec;
+      asked.math = math;
+      for (const auto& option :
+           builtin::options_for(builtin::lower(detail::resolve(asked)), machine_of(gpu, backend))) {
+        const builtin::Choice& choice = option.choice;
+        if (choice.family != builtin::Family::hopper || choice.splits * choice.cluster_size() > 1 ||
+            choice.residents != 2)
+          continue;
+        INFO(cat(static_cast<int>(math), ' ', to_string(choice)));
+        for (int run = 0; run < (at_full_size() ? 4 : 1); ++run)
+          CHECK((product(asked, to_string(choice)) == expected));
+      }
+    }
+  };
+  for_each_backend(body);
 }
 
 TEST_CASE("tf32x3 keeps the bits that tf32 rounds away") {

@@ -21,8 +21,7 @@ std::vector<TileSize> tiled_sizes(Mode mode, Generation generation) {
   std::vector<TileSize> sizes{{16, 64}, {64, 64}};
   if (mode == Mode::fp32) {
     sizes.insert(sizes.end(), {{64, 32}, {128, 64}});
-    if (generation == Generation::sm90a) sizes.insert(sizes.end(), {{32, 32}, {128, 32}});
-    if (generation != Generation::sm75) sizes.push_back({128, 128});
+    if (generation == Generation::sm80) sizes.push_back({128, 128});
   } else if (generation != Generation::sm90a) {
     sizes.push_back({128, generation == Generation::sm75 || mode == Mode::tf32x3 ? 64 : 128});
   }
@@ -45,7 +44,21 @@ void add_tiled(std::vector<Choice>& choices, Mode mode, Generation generation) {
   }
 }
 
+void add_hopper_fma(std::vector<Choice>& choices) {
+  for (const int columns : {32, 64, 128}) {
+    for (const int layers : {1, 2, 4}) {
+      const int rows = gemm::kFmaWarps * gemm::kFmaWarpSums / columns / layers;
+      if (rows < 32) continue;
+      for (int residents = 1; residents <= gemm::kFmaBlocksPerSm; ++residents) {
+        for (const int splits : kSplits)
+          choices.push_back({Family::hopper, rows, columns, splits, residents});
+      }
+    }
+  }
+}
+
 void add_hopper(std::vector<Choice>& choices, Mode mode) {
+  if (mode == Mode::fp32) return add_hopper_fma(choices);
   for (const int columns : hopper_widths(mode)) {
     const int most = gemm::hopper_max_warpgroups(mode, columns);
     // Each of an SM's four quarters holds as many warps as the largest block gives it.
@@ -78,8 +91,7 @@ void add_direct(std::vector<Choice>& choices, const Product& product) {
 std::vector<Option> options_for(const Product& product, const Machine& machine) {
   std::vector<Choice> choices;
   add_direct(choices, product);
-  if (machine.generation == Generation::sm90a && product.mode != Mode::fp32)
-    add_hopper(choices, product.mode);
+  if (machine.generation == Generation::sm90a) add_hopper(choices, product.mode);
   add_tiled(choices, product.mode, machine.generation);
 
   std::vector<Option> options;

@@ -7,157 +7,173 @@ namespace barecuda::builtin {
 namespace {
 
 constexpr double kCyclesPerMicrosecond = 1750;
-
-/// Bytes that the whole GPU moves in a cycle, for each of its SMs.
-constexpr double kMemoryRate = 11.5;
-constexpr double kL2Rate = 36;
-constexpr double kRepackRate = 7;
-
-/// Cycles.
-constexpr double kRepackLaunch = 2500;
 constexpr double kReduceLaunch = 4000;
-constexpr double kClusterStart = 500;
-constexpr double kClusterSum = 500;
-constexpr double kClusterSumPerByte = 0.03;
-constexpr double kCrowdedStart = 800;
-
-/// What a tile costs in one family of kernels, in cycles. A step is one block of k.
-struct Costs {
-  double launch;
-  double per_sum;    ///< A step's arithmetic, for each element of the tile.
-  double per_row;    ///< The same, for each of its rows.
-  double per_a_row;  ///< A step's loads.
-  double per_b_row;
-  double step_latency;  ///< What a step leaves idle, unless another block fills it.
-  double load_latency;  ///< Shared between the stages.
-  double tile_latency;  ///< Before the first step and after the last.
-  double per_output_byte;
-};
-
-constexpr Costs kFma{2500, 0.27, 1, 2, 4, 200, 1200, 2500, 0.03};
-constexpr Costs kMma{2500, 0.06, 0, 3, 3, 200, 1200, 2000, 0.03};
-constexpr Costs kWgmma{2500, 0.031, 0.3, 2.2, 2.2, 80, 1500, 900, 0.025};
-constexpr Costs kSplitWgmma{2500, 0.095, 1.5, 2.6, 5, 350, 1500, 900, 0.025};
-
-constexpr double kClusterFill = 0.94;
-constexpr double kImperfectOverlap = 0.1;
-constexpr double kScalarLoadFactor = 4;
-constexpr double kUnfoldedLoadFactor = 1.1;
-constexpr double kSharedLoadFactor = 1;
-constexpr double kGeneralEpilogueFactor = 2;
-constexpr double kHiddenEpilogueFactor = 0.5;
-constexpr double kGemvLaunch = 1800;
-constexpr double kGemvPerProduct = 0.016;
-constexpr double kGemvTrip = 700;
 
 /// Limits that overlap, though never perfectly. Roots round alike in every C library, so plans do too.
 double overlapped(double a, double b) { return std::sqrt(std::sqrt(a * a * a * a + b * b * b * b)); }
 
 double real(int64_t value) { return static_cast<double>(value); }
 
-double memory_cycles(const Product& product, const Machine& machine) {
+double memory_bytes(const Product& product) {
   const gemm::Problem& p = product.problem;
   const gemm::Window& w = p.window;
   const double reuse = w.enabled ? std::max(1.0, real(w.taps.value) / w.x.stride / w.y.stride) : 1;
-  const double elements = real(p.m) * p.k / reuse + real(p.n) * p.k + real(p.m) * p.n;
-  return elements * real(product.batch_count() * product.element_bytes()) / (kMemoryRate * machine.sm_count);
+  const double elements =
+      real(p.m) * p.k / reuse + real(p.n) * p.k + real(p.m) * p.n * (product.adds_c ? 2 : 1);
+  return elements * real(product.batch_count() * product.element_bytes());
 }
 
-/// SMs come in groups of about 16, and a cluster must lie within one.
-double usable_sms(const Geometry& g, const Choice& choice, const Machine& machine) {
-  if (g.cluster <= 2 || machine.sm_count < 16) return machine.sm_count;
-  const int groups = machine.sm_count / 16;
-  const int blocks = 16 * choice.residents / g.cluster * g.cluster;
-  return kClusterFill * groups * blocks / choice.residents;
-}
-
-double gemv_cycles(const Product& product, const Choice& choice, const Geometry& g, const Machine& machine) {
+double gemv_cycles(const Product& product, const Choice& choice, const Geometry& g, const Machine& machine,
+                   const SharedCosts& costs) {
   const double per_sm = std::ceil(real(g.blocks) / machine.sm_count);
   const double k = product.problem.k;
   const double trips =
       std::ceil(k * product.element_bytes() / ((choice.rows == 1 ? 2048.0 : 1024.0) * choice.splits));
   const double waves = std::ceil(per_sm / gemm::gemv_blocks_per_sm(choice.rows));
-  const double arithmetic = per_sm * k * choice.columns * (choice.rows + 1) * kGemvPerProduct;
-  const double from_l2 = per_sm * k * choice.columns * product.element_bytes() / kL2Rate;
-  return kGemvLaunch + overlapped(overlapped(waves * trips * kGemvTrip, arithmetic), from_l2);
+  const double per_product =
+      costs.gemv_per_product + (product.element_bytes() == 2 ? costs.gemv_per_half : 0);
+  const double arithmetic = per_sm * k * choice.columns * (choice.rows + 1) * per_product;
+  const double from_l2 = per_sm * k * choice.columns * product.element_bytes() / costs.l2_rate;
+  return overlapped(overlapped(waves * (costs.gemv_wave + trips * costs.gemv_trip), arithmetic), from_l2);
 }
 
-Costs costs_of(Mode mode, Family family) {
-  if (family == Family::hopper) return mode == Mode::tf32x3 ? kSplitWgmma : kWgmma;
-  Costs costs = mode == Mode::fp32 ? kFma : kMma;
-  if (mode == Mode::tf32x3) costs.per_sum *= 4;
-  return costs;
-}
+/// Blocks that start early go wherever the kernel before has left room, so an SM may get one more than its
+/// share. This weighs that risk. It is set from whole models, where it hurts most in the modes that
+/// arithmetic limits.
+double crowding_of(Mode mode) { return mode == Mode::fp32 || mode == Mode::tf32x3 ? 0.7 : 0.25; }
 
-/// One block's loads in one step, as rows of A and of B, weighted by how they come.
-std::pair<double, double> loaded_rows(const Product& product, const Choice& choice, const Geometry& g) {
-  const gemm::Problem& p = product.problem;
-  const double unfolded = p.window.enabled ? kUnfoldedLoadFactor : 1;
-  if (choice.family == Family::hopper) {
-    return {g.pipeline.a_box_rows * unfolded * (choice.cluster_columns == 1 ? 1 : 2 * kSharedLoadFactor),
-            choice.columns * (choice.cluster_rows == 1 ? 1 : kSharedLoadFactor)};
+/// The time of a tiled or Hopper kernel, built up from the time of one step on one SM.
+class TileModel {
+ public:
+  TileModel(const Product& product, const Choice& choice, const Geometry& geometry, const Costs& costs)
+      : product_(product),
+        choice_(choice),
+        g_(geometry),
+        shared_(costs.shared),
+        costs_(family_costs(costs)) {}
+
+  [[nodiscard]] double cycles(const Machine& machine, double memory, double crowding) const {
+    const double units = real(g_.schedule.tiles) * choice_.splits * choice_.cluster_size();
+    const double mean = units / usable_sms(machine);
+    const double per_sm = std::ceil(mean);
+    double on_sm = sm_cycles(per_sm) * (1 - (mean > 1 ? shared_.idle_sm_relief * (1 - mean / per_sm) : 0));
+    const bool has_room = choice_.residents > per_sm;
+    if (has_room && machine.generation == Generation::sm90a)
+      on_sm += crowding * std::min(1.0, mean) * (sm_cycles(per_sm + 1) - on_sm);
+
+    const double from_l2 = units * g_.schedule.split_blocks * gemm::kBlockBytes *
+                           (rows() / choice_.cluster_columns + real(choice_.columns) / choice_.cluster_rows);
+    return costs_.launch + (has_room ? 0 : costs_.blocked_launch) +
+           (g_.cluster > 1 ? shared_.cluster_start : 0) +
+           overlapped(overlapped(on_sm, from_l2 / (shared_.l2_rate * machine.sm_count)), memory) +
+           last_epilogue();
   }
-  const double scalar = kScalarLoadFactor * (product.element_bytes() == 2 ? 3 : 1);
-  return {choice.rows * unfolded * (p.a.access == Access::vectors ? 1 : scalar),
-          choice.columns * (p.b.access == Access::vectors || product.mode == Mode::fp32 ? 1 : scalar)};
-}
 
-double tile_cycles(const Product& product, const Choice& choice, const Geometry& g, const Machine& machine) {
-  const Costs costs = costs_of(product.mode, choice.family);
-  const bool hopper = choice.family == Family::hopper;
-  const double units = real(g.schedule.tiles) * choice.splits * choice.cluster_size();
-  const double per_sm = std::ceil(units / usable_sms(g, choice, machine));
-  const double together = std::min<double>(per_sm, choice.residents);
-  const double area = real(choice.rows) * choice.columns;
+ private:
+  [[nodiscard]] bool hopper() const { return choice_.family == Family::hopper; }
+  [[nodiscard]] double rows() const { return std::min(choice_.rows, product_.problem.m); }
+  [[nodiscard]] double area() const { return real(choice_.rows) * choice_.columns; }
+  [[nodiscard]] double warpgroups() const {
+    return hopper() && product_.mode != Mode::fp32 ? real(choice_.rows) / gemm::kWarpgroupRows : 1;
+  }
 
-  // The copy engine loads while the tensor cores work; a tiled kernel's threads do both.
-  const auto [a_rows, b_rows] = loaded_rows(product, choice, g);
-  const double loads = a_rows * costs.per_a_row + b_rows * costs.per_b_row;
-  const double arithmetic = area * costs.per_sum + choice.rows * costs.per_row;
-  const double busy = hopper ? overlapped(arithmetic, loads) : arithmetic + loads;
-  const double alone = costs.step_latency + (hopper ? arithmetic * gemm::kWarpgroupRows / choice.rows : busy);
-  const double waiting = std::max(alone, costs.load_latency / (g.schedule.stages - 1)) / together;
-  const double step = std::max(busy, waiting) + kImperfectOverlap * std::min(busy, waiting);
+  [[nodiscard]] TileCosts family_costs(const Costs& costs) const {
+    if (product_.mode == Mode::fp32) return hopper() ? costs.hopper_fma : costs.fma;
+    if (hopper()) return product_.mode == Mode::tf32x3 ? costs.split_wgmma : costs.wgmma;
+    TileCosts mma = costs.mma;
+    if (product_.mode == Mode::tf32x3) mma.per_sum *= 4;
+    return mma;
+  }
 
-  const double stored =
-      real(std::min(choice.rows, product.problem.m)) * choice.columns * product.element_bytes();
-  double ends = costs.tile_latency + stored / choice.splits * costs.per_output_byte *
-                                         (g.pipeline.slabs == 0 ? kGeneralEpilogueFactor : 1);
-  if (choice.splits > 1) ends += kClusterSum + 4 * area * kClusterSumPerByte;
-  const double later_ends = ends * (g.pipeline.slab_offset != 0 ? kHiddenEpilogueFactor : 1) / together;
-  const double on_sm = per_sm * g.schedule.split_blocks * step + ends + (per_sm - 1) * later_ends;
+  /// SMs come in groups of about 16, and a cluster must lie within one.
+  [[nodiscard]] double usable_sms(const Machine& machine) const {
+    if (g_.cluster <= 2 || machine.sm_count < 16) return machine.sm_count;
+    const int groups = machine.sm_count / 16;
+    const int blocks = 16 * choice_.residents / g_.cluster * g_.cluster;
+    return shared_.cluster_fill * groups * blocks / choice_.residents;
+  }
 
-  const double from_l2 = units * g.schedule.split_blocks * gemm::kBlockBytes *
-                         (real(std::min(choice.rows, product.problem.m)) / choice.cluster_columns +
-                          real(choice.columns) / choice.cluster_rows);
-  // The next kernel's blocks start early wherever there is room, which can leave them unevenly spread.
-  const double crowding =
-      choice.residents > per_sm ? kCrowdedStart * (choice.residents - per_sm) / choice.residents : 0;
-  return costs.launch + (g.cluster > 1 ? kClusterStart : 0) + crowding +
-         overlapped(on_sm, from_l2 / (kL2Rate * machine.sm_count));
-}
+  [[nodiscard]] double step_loads() const {
+    const gemm::Problem& p = product_.problem;
+    double a = (p.window.enabled ? costs_.unfolded : 1) * costs_.per_a_row;
+    double b = choice_.columns * costs_.per_b_row;
+    if (hopper()) {
+      a *= g_.pipeline.a_box_rows * (choice_.cluster_columns == 1 ? 1 : 2 * shared_.shared_load);
+      b *= choice_.cluster_rows == 1 ? 1 : shared_.shared_load;
+      return (a + b) * (g_.pipeline.slice_bytes == gemm::kBlockBytes ? 1 : shared_.half_slices);
+    }
+    const double scalar = shared_.scalar_load * (product_.element_bytes() == 2 ? 3 : 1);
+    return a * choice_.rows * (p.a.access == Access::vectors ? 1 : scalar) +
+           b * (p.b.access == Access::vectors || product_.mode == Mode::fp32 ? 1 : scalar);
+  }
+
+  /// For each of the blocks that share an SM. The copy engine loads while the warps multiply; a tiled
+  /// kernel's threads do both.
+  [[nodiscard]] double step(double together) const {
+    const double loads = step_loads();
+    const double arithmetic = area() * costs_.per_sum + choice_.rows * costs_.per_row + costs_.per_step;
+    const double busy = hopper() ? overlapped(arithmetic, loads) : arithmetic + loads;
+    const double alone = costs_.step_latency + (choice_.cluster_size() > 1 ? shared_.shared_step : 0) +
+                         costs_.lone_slowdown * (hopper() ? arithmetic / warpgroups() : busy);
+    const double waiting = std::max(alone, costs_.load_latency / (g_.schedule.stages - 1)) / together;
+    return std::max(busy, waiting) + shared_.imperfect_overlap * std::min(busy, waiting);
+  }
+
+  [[nodiscard]] double last_epilogue() const {
+    const double stored = rows() * choice_.columns / choice_.splits;
+    double per_sum = product_.adds_c ? shared_.per_residual : 0;
+    if (g_.pipeline.slabs == 0) {
+      const bool gelu = product_.problem.epilogue.activation > gemm::Function::relu;
+      per_sum = 4 * per_sum + costs_.per_general_sum + (gelu ? shared_.per_gelu : 0);
+    }
+    const double sum =
+        costs_.cluster_sum + choice_.splits * costs_.per_split + 4 * area() * costs_.cluster_sum_per_byte;
+    return stored * (product_.element_bytes() * costs_.per_output_byte + per_sum / warpgroups()) +
+           (choice_.splits > 1 ? sum : 0);
+  }
+
+  /// Up to the last tile's epilogue. Blocks run in rounds of as many as fit, and the last round may be short.
+  [[nodiscard]] double sm_cycles(double tiles) const {
+    const double together = std::min<double>(tiles, choice_.residents);
+    const double left_over = std::fmod(tiles, together);
+    const double steps =
+        (tiles - left_over) * step(together) + (left_over == 0 ? 0 : left_over * step(left_over));
+    const bool stays = g_.pipeline.slab_offset != 0;
+    const double between = last_epilogue() * (stays || together > 1 ? costs_.hidden_epilogue : 1) +
+                           (stays || !hopper() ? costs_.next_tile : costs_.launch) / together;
+    return g_.schedule.split_blocks * steps + (tiles - 1) * between;
+  }
+
+  const Product& product_;
+  const Choice& choice_;
+  const Geometry& g_;
+  const SharedCosts& shared_;
+  TileCosts costs_;
+};
 
 }  // namespace
 
-double estimate(const Staged& staged, const Choice& choice, const Geometry& geometry,
-                const Machine& machine) {
+double estimate(const Staged& staged, const Choice& choice, const Geometry& geometry, const Machine& machine,
+                const Costs& costs, Neighbours neighbours) {
   const Product& product = staged.product;
-  double cycles = memory_cycles(product, machine);
+  const SharedCosts& shared = costs.shared;
+  const double memory = memory_bytes(product) / (shared.memory_rate * machine.sm_count);
+  double cycles = shared.gemv_launch;
   if (choice.family == Family::depthwise) {
     const gemm::Problem& p = product.problem;
-    const double products = real(p.m) * p.n * p.k * product.batches.inner;
-    cycles = overlapped(cycles, kGemvLaunch + products / (8.0 * machine.sm_count));
+    cycles += overlapped(memory, real(p.m) * p.n * p.k * product.batches.inner / (8.0 * machine.sm_count));
   } else if (choice.family == Family::gemv) {
-    cycles = overlapped(cycles, gemv_cycles(product, choice, geometry, machine));
+    cycles += overlapped(memory, gemv_cycles(product, choice, geometry, machine, shared));
   } else {
-    cycles = overlapped(cycles, tile_cycles(product, choice, geometry, machine));
+    cycles = TileModel(product, choice, geometry, costs)
+                 .cycles(machine, memory, neighbours == Neighbours::same ? 0 : crowding_of(product.mode));
   }
   // Filters are taken to be prepared once.
   const int64_t copied =
       bytes_of(staged.input) + (product.problem.window.enabled ? 0 : bytes_of(staged.weights));
-  if (copied != 0) cycles += kRepackLaunch + real(copied) / (kRepackRate * machine.sm_count);
+  if (copied != 0) cycles += shared.repack_launch + real(copied) / (shared.repack_rate * machine.sm_count);
   if (geometry.partial_bytes != 0) {
-    cycles += kReduceLaunch + real(geometry.partial_bytes) / (kRepackRate * machine.sm_count);
+    cycles += kReduceLaunch + real(geometry.partial_bytes) / (shared.repack_rate * machine.sm_count);
   }
   return cycles / kCyclesPerMicrosecond;
 }

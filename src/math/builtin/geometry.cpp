@@ -19,6 +19,13 @@ int shared_budget(const Choice& choice, const Machine& machine) {
   return (machine.shared_per_block + 1024) / choice.residents - 1024;
 }
 
+/// Blocks that start early would pile up on the first SMs to have room. Asking for enough shared memory stops
+/// that.
+void limit_residents(Geometry& g, Choice choice, const Machine& machine) {
+  ++choice.residents;
+  g.shared_bytes = std::max(g.shared_bytes, shared_budget(choice, machine) + 512);
+}
+
 /// False if a split would be left with nothing to do.
 bool split_k(gemm::Schedule& schedule, int64_t k_blocks, int splits) {
   schedule.splits = divisor(splits);
@@ -48,6 +55,8 @@ std::optional<Geometry> lay_out_tiled(const Product& product, const Choice& choi
   g.blocks = int64_t{g.schedule.tiles} * choice.splits;
   if (machine.generation == Generation::sm90a) {
     g.cluster = choice.splits;
+    if (choice.residents < gemm::tiled_blocks_per_sm(choice.rows, choice.columns))
+      limit_residents(g, choice, machine);
   } else if (choice.splits > 1) {
     g.schedule.partial_stride = product.batch_count() * p.m * round_up(p.n, 4);
     g.partial_bytes = 4 * g.schedule.partial_stride * choice.splits;
@@ -81,16 +90,19 @@ bool place_buffers(Geometry& g, Mode mode, const Choice& choice, int budget, boo
   pipe.slabs = direct_output ? std::min(4, static_cast<int>(std::bit_ceil(tile_slabs))) : 0;
   budget -= gemm::kHopperBarrierBytes;
   int& stages = g.schedule.stages;
+  const auto output = [&] {
+    if (direct_output) return pipe.slabs * slab_set;
+    return mode == Mode::fp32 ? gemm::fma_sum_bytes(choice.columns)
+                              : gemm::sum_tile_bytes(choice.rows, choice.columns);
+  };
   if (pipe.workers < g.schedule.tiles) {
-    while (pipe.slabs > 1 && (budget - pipe.slabs * slab_set) / stage < kWantedStages) pipe.slabs /= 2;
-    stages = std::min((budget - pipe.slabs * slab_set) / stage, gemm::kMaxHopperStages);
+    while (pipe.slabs > 1 && (budget - output()) / stage < kWantedStages) pipe.slabs /= 2;
+    stages = std::min((budget - output()) / stage, gemm::kMaxHopperStages);
     pipe.slab_offset = stages * stage;
-    pipe.barrier_offset = pipe.slab_offset + pipe.slabs * slab_set;
+    pipe.barrier_offset = pipe.slab_offset + output();
   } else {
     stages = std::min({budget / stage, gemm::kMaxHopperStages, std::max(2, g.schedule.split_blocks)});
-    const int output =
-        direct_output ? pipe.slabs * slab_set : gemm::sum_tile_bytes(choice.rows, choice.columns);
-    pipe.barrier_offset = std::max(stages * stage, output);
+    pipe.barrier_offset = std::max(stages * stage, output());
   }
   g.shared_bytes = pipe.barrier_offset + gemm::kHopperBarrierBytes;
   return stages >= 2 && pipe.barrier_offset <= budget;
@@ -114,12 +126,15 @@ std::optional<Geometry> lay_out_hopper(const Product& product, const Choice& cho
     pipe.a_box_rows = static_cast<int>(std::min<int64_t>(choice.rows, round_up(p.m, 8)));
   pipe.stage_bytes = (pipe.a_box_rows * choice.cluster_columns + choice.columns) * gemm::kBlockBytes;
 
-  // Blocks stay for more tiles only if their output leaves by the copy engine, while the next tile loads.
+  // Blocks stay for more tiles only if their output has a buffer of its own, so that the next tile can load.
   // Clusters of four would not all fit at once, as SMs come in groups that four does not divide.
-  const bool direct_output = choice.splits == 1 && has_mappable_output(product);
+  const bool fma = product.mode == Mode::fp32;
+  const bool direct_output = !fma && choice.splits == 1 && has_mappable_output(product);
+  const bool stays = fma ? choice.splits == 1 : direct_output && g.cluster <= 2;
   const int slots = std::max(1, machine.sm_count * choice.residents / g.cluster);
-  pipe.workers = direct_output && g.cluster <= 2 ? std::min(slots, g.schedule.tiles) : g.schedule.tiles;
+  pipe.workers = stays ? std::min(slots, g.schedule.tiles) : g.schedule.tiles;
   if (!place_buffers(g, product.mode, choice, shared_budget(choice, machine), direct_output)) return {};
+  if (!fma || choice.residents < gemm::kFmaBlocksPerSm) limit_residents(g, choice, machine);
   pipe.prefetch_blocks = std::min(g.schedule.split_blocks, g.schedule.stages);
   g.blocks = int64_t{pipe.workers} * g.cluster;
   return g;

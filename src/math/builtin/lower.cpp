@@ -31,7 +31,7 @@ gemm::Function function_of(Activation activation) {
 }
 
 Product product_of(const detail::Arithmetic& arithmetic) {
-  Product product{.mode = mode_of(arithmetic)};
+  Product product{.mode = mode_of(arithmetic), .adds_c = arithmetic.residual};
   product.problem.epilogue.widens = arithmetic.output_type != arithmetic.type;
   product.problem.epilogue.activation = function_of(arithmetic.activation);
   return product;

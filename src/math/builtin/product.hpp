@@ -32,6 +32,7 @@ struct Product {
   Mode mode = Mode::fp32;
   gemm::Problem problem{};  ///< Its schedule is left to the choice, and its accesses to `classify`.
   gemm::Batch batches{1, 1};
+  bool adds_c = false;
 
   [[nodiscard]] int element_bytes() const { return gemm::bytes_of(gemm::scalar_of(mode)); }
   [[nodiscard]] int vector() const { return gemm::kVectorBytes / element_bytes(); }

@@ -76,17 +76,19 @@ struct Copier {
 void check_pipeline(Mode mode, int columns, const Grid& grid, const MappedTensor& a, const MappedTensor& b,
                     const Problem& p, const Pipeline& pipe) {
   const int warpgroups = pipe.tile_rows / kWarpgroupRows;
-  require(warpgroups <= hopper_max_warpgroups(mode, columns) &&
-              std::cmp_equal(grid.threads[0], hopper_threads(mode, warpgroups)),
+  const int layers = kFmaWarps * kFmaWarpSums / (pipe.tile_rows * columns);
+  const bool fits = mode == Mode::fp32 ? layers == 1 || layers == 2 || layers == 4
+                                       : warpgroups <= hopper_max_warpgroups(mode, columns);
+  require(fits && std::cmp_equal(grid.threads[0], hopper_threads(mode, warpgroups)),
           "the block has the wrong size");
   require(a.swizzle_bytes == pipe.slice_bytes && b.swizzle_bytes == pipe.slice_bytes,
           "a swizzle is not its tile's");
   require((a.box[1] * pipe.cluster_columns + b.box[1] * pipe.cluster_rows) * kBlockBytes == pipe.stage_bytes,
           "a barrier would wait for bytes that never come");
   const int stages = p.schedule.stages * hopper_stage_bytes(mode, pipe.tile_rows, columns);
-  const int output = pipe.slabs == 0
-                         ? sum_tile_bytes(pipe.tile_rows, columns)
-                         : pipe.slab_offset + pipe.slabs * pipe.tile_rows * slab_row_bytes(mode, columns);
+  const int sums = mode == Mode::fp32 ? fma_sum_bytes(columns) : sum_tile_bytes(pipe.tile_rows, columns);
+  const int output = pipe.slab_offset +
+                     (pipe.slabs == 0 ? sums : pipe.slabs * pipe.tile_rows * slab_row_bytes(mode, columns));
   require(p.schedule.stages >= 2 && std::max(stages, output) <= pipe.barrier_offset &&
               std::cmp_less_equal(pipe.barrier_offset + kHopperBarrierBytes, grid.shared_bytes),
           "too little shared memory");

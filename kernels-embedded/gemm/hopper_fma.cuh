@@ -1,0 +1,146 @@
+// Plain FP32 on Hopper. The copy engine does the loading, so the warps do little but fused multiply-adds.
+#pragma once
+
+#include "hopper_ring.cuh"
+
+namespace barecuda::gemm {
+
+/// A thread sums 8 x 8 elements, four k at a time, from the swizzled rows of both operands.
+///
+/// Vector loads put the two factors of a product in the same register bank, which alternates with k. The sum
+/// must lie in the other bank, so even and odd k each have their own.
+template <int kColumns>
+class HopperFmaCore {
+ public:
+  BARECUDA_DEVICE HopperFmaCore(const Pipeline& pipe, const char* shared, int warp) : release_(pipe, shared) {
+    // Shared memory serves a 16-byte load in half the time when lanes 1 or 2 apart read the same address.
+    const int lane = threadIdx.x % kWarpSize;
+    const int of_four = lane % 2 + lane / 16 * 2;
+    const int of_eight = lane / 2 % 8;
+    const int layered_row = warp / (kColumns / kWarpColumns) * kWarpRows;
+    layer_ = layered_row >> (__ffs(pipe.tile_rows) - 1);
+    layers_ = kFmaWarps * kFmaWarpSums / kColumns >> (__ffs(pipe.tile_rows) - 1);
+    row_ = (layered_row & (pipe.tile_rows - 1)) + (kTall ? of_eight : 2 * of_four);
+    column_ = warp % (kColumns / kWarpColumns) * kWarpColumns + (kTall ? 2 * of_four : of_eight);
+  }
+
+  /// A chunk's first operands are loaded as the chunk before it ends, and the waits hide behind those loads.
+  BARECUDA_DEVICE void multiply(Ring<Mode::fp32, kColumns>& ring, int blocks) {
+#pragma unroll
+    for (int i = 0; i < 64; ++i) even_[i / 8][i % 8] = odd_[i / 8][i % 8] = 0;
+    const int chunks = kChunks / layers_;
+    const uint32_t first_a = kept(shared_address(ring.a() - ring.offset()) + swizzled(row_, layer_ * chunks));
+    const uint32_t first_b =
+        kept(shared_address(ring.b() - ring.offset()) + swizzled(column_, layer_ * chunks));
+    const int last = kept((chunks - 1) * kVectorBytes);
+    const uint32_t zero = last % kVectorBytes;
+    float4 a[8];
+    float4 b[8];
+    const auto load_early = [&](uint32_t a_at, uint32_t b_at) {
+#pragma unroll
+      for (int i = 0; i < 8; ++i) a[i] = load<kTall>(a_at, i);
+#pragma unroll
+      for (int j = 0; j < kEarlyColumns; ++j) b[j] = load<!kTall>(b_at, j);
+    };
+    const auto finish_chunk = [&](uint32_t b_at) {
+#pragma unroll
+      for (int j = kEarlyColumns; j < 8; ++j) b[j] = load<!kTall>(b_at, j);
+      accumulate(a, b);
+    };
+    ring.loaded().wait(ring.parity());
+    __builtin_assume(blocks > 0 && last > 0);
+#pragma unroll 1
+    while (blocks > 0) {
+      const uint32_t stage_a = first_a + ring.offset();
+      const uint32_t stage_b = first_b + ring.offset();
+      const Barrier emptied = ring.freed();
+      load_early(stage_a, stage_b);
+      ring.advance();
+#pragma unroll 1
+      for (int byte = 0; byte != last;) {
+        finish_chunk(stage_b ^ byte);
+        byte += kVectorBytes;
+        load_early(stage_a ^ byte, stage_b ^ byte);
+      }
+      if (--blocks > 0) ring.loaded().wait(ring.parity());
+      finish_chunk(stage_b ^ last);
+      // Loads that queue behind another block's stores can be overtaken by the release, and even by the copy
+      // that refills the stage. Making the release depend on their values holds it back at next to no cost.
+      uint32_t arrived = 0;
+#pragma unroll
+      for (int j = kEarlyColumns; j < 8; ++j) arrived |= __float_as_uint(b[j].x);
+      release_(Barrier{emptied.address + (arrived & zero)});
+    }
+  }
+
+  BARECUDA_DEVICE void store(const SumTile<kColumns, 4>& tile, int rows, int threads) const {
+#pragma unroll
+    for (int i = 0; i < 64; ++i) {
+      tile.put(layer_ * rows + row_ + step<kTall>(i / 8), column_ + step<!kTall>(i % 8),
+               even_[i / 8][i % 8] + odd_[i / 8][i % 8]);
+    }
+    if (layers_ > 1) tile.fold(rows, layers_, threads);
+  }
+
+ private:
+  static constexpr int kChunks = kBlockBytes / kVectorBytes;
+  static constexpr int kEarlyColumns = 2;
+  static constexpr bool kTall = kColumns == 32;
+  static constexpr int kWarpColumns = kTall ? 32 : 64;
+  static constexpr int kWarpRows = kFmaWarpSums / kWarpColumns;
+
+  /// Eight lanes take a row each; four lanes take two. Either way they cover one period of the swizzle.
+  template <bool kEightLanes>
+  BARECUDA_DEVICE static constexpr int step(int i) {
+    return kEightLanes ? 8 * i : i / 2 * 8 + i % 2;
+  }
+
+  template <bool kEightLanes>
+  BARECUDA_DEVICE static float4 load(uint32_t first, int i) {
+    const int row = step<kEightLanes>(i);
+    return load_shared((first ^ row % 2 * (kBlockBytes + kVectorBytes)) + row / 8 * 8 * kBlockBytes);
+  }
+
+  BARECUDA_DEVICE void accumulate(const float4 (&a)[8], const float4 (&b)[8]) {
+#pragma unroll
+    for (int j = 0; j < 8; ++j) {
+#pragma unroll
+      for (int i = 0; i < 8; ++i) even_[i][j] = fmaf(a[i].x, b[j].x, even_[i][j]);
+#pragma unroll
+      for (int i = 0; i < 8; ++i) odd_[i][j] = fmaf(a[i].y, b[j].y, odd_[i][j]);
+#pragma unroll
+      for (int i = 0; i < 8; ++i) even_[i][j] = fmaf(a[i].z, b[j].z, even_[i][j]);
+#pragma unroll
+      for (int i = 0; i < 8; ++i) odd_[i][j] = fmaf(a[i].w, b[j].w, odd_[i][j]);
+    }
+  }
+
+  Releaser release_;
+  int layer_;  ///< Warps that share elements each take a part of every block of k.
+  int layers_;
+  int row_;
+  int column_;
+  float even_[8][8];
+  float odd_[8][8];
+};
+
+template <int kColumns>
+BARECUDA_DEVICE void multiply_fma_tiles(const Problem& p, const Pipeline& pipe,
+                                        Ring<Mode::fp32, kColumns> ring, int warp, char* shared) {
+  constexpr int kThreads = kFmaWarps * kWarpSize;
+  HopperFmaCore<kColumns> core(pipe, shared, warp);
+  const SumTile<kColumns, 4> sums(shared + pipe.slab_offset);
+#pragma unroll 1
+  for (TileWalk<kColumns> tiles(p, pipe); tiles.more(); tiles.advance()) {
+    const Assignment work = tiles.work();
+    prefetch_addends<Scalar::f32, kColumns>(p, work, pipe.tile_rows, kThreads);
+    wait_for_earlier_kernels();
+    let_next_kernel_start();
+    core.multiply(ring, work.blocks);
+    sync_threads(kThreads);
+    core.store(sums, pipe.tile_rows, kThreads);
+    sums.template finish<Scalar::f32>(p, work, pipe.tile_rows, kThreads);
+  }
+}
+
+}  // namespace barecuda::gemm

@@ -1,0 +1,62 @@
+// The constants of the estimate. All are in cycles, or in bytes a cycle for each SM, or are plain factors.
+#pragma once
+
+namespace barecuda::builtin {
+
+/// What a tile costs in one family of kernels. A step is one block of k.
+struct TileCosts {
+  double launch;
+  double blocked_launch;  ///< More, if an SM has no room for the next kernel's blocks to start early.
+  double per_sum;         ///< A step's arithmetic, for each element of the tile.
+  double per_row;         ///< The same, for each of its rows.
+  double per_step;        ///< The same, whatever its size.
+  double per_a_row;       ///< A step's loads.
+  double per_b_row;
+  double unfolded;       ///< Scales the loads of an image.
+  double step_latency;   ///< What a step leaves idle, unless another block fills it.
+  double lone_slowdown;  ///< Scales the arithmetic of a warpgroup that nothing else overlaps.
+  double load_latency;   ///< Shared between the stages.
+  double next_tile;      ///< Between one tile and the next.
+  double per_output_byte;
+  double per_general_sum;  ///< The general epilogue, for each element of a warpgroup's share.
+  double hidden_epilogue;  ///< Scales the epilogue of a tile that another follows.
+  double cluster_sum;
+  double cluster_sum_per_byte;
+  double per_split;
+};
+
+struct SharedCosts {
+  double memory_rate;
+  double l2_rate;
+  double repack_rate;
+  double repack_launch;
+  double cluster_start;
+  double cluster_fill;  ///< The share of their slots that clusters of more than two can use.
+  double imperfect_overlap;
+  double idle_sm_relief;  ///< How much of a last, partial wave is won back by the others running faster.
+  double scalar_load;
+  double shared_load;
+  double shared_step;
+  double half_slices;
+  double per_gelu;
+  double per_residual;
+  double gemv_launch;
+  double gemv_per_product;
+  double gemv_per_half;  ///< Widening a 16-bit element.
+  double gemv_trip;
+  double gemv_wave;
+};
+
+struct Costs {
+  TileCosts fma;
+  TileCosts mma;
+  TileCosts hopper_fma;
+  TileCosts wgmma;
+  TileCosts split_wgmma;
+  SharedCosts shared;
+};
+
+/// Fitted to an H100 by tools/rule.
+extern const Costs kFittedCosts;
+
+}  // namespace barecuda::builtin
