@@ -40,6 +40,8 @@ struct Bout {
   [[nodiscard]] double speed() const { return peer.microseconds / ours.microseconds; }
   [[nodiscard]] bool accurate(const MathMode& mode) const {
     const bool full = mode.type == DType::f32 && mode.math != Math::tf32;
+    // Allowed TF32, a library may still pick an FP32 kernel. Then the limit is that of one rounding to TF32.
+    if (mode.math == Math::tf32 && peer.error < 1e-5) return ours.error <= 0x1p-11;
     return ours.error <= std::max(1e-6, (full ? 2 : 1.5) * peer.error);
   }
 };
