@@ -11,6 +11,7 @@ import statistics
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import torch
@@ -78,7 +79,9 @@ def main(program: str, folder: str, text_file: str, *profiles: str) -> int:
         ours = {}
         for profile in profiles or ("with-libraries", "driver-only"):
             flags = ("--profile", profile, "--precision", precision)
-            vectors = [embed(lines, *flags, "--threads", "4", "--batch", size) for size in ("1", "8")]
+            with ThreadPoolExecutor() as pool:
+                runs = [pool.submit(embed, lines, *flags, "--threads", "4", "--batch", size) for size in ("1", "8")]
+            vectors = [run.result() for run in runs]
             cosine = float(torch.cosine_similarity(torch.tensor(vectors).double(), reference, dim=-1).min())
             ours[profile] = [row[1] for row in embed(timed_lines, *flags, "--time", str(REQUESTS))]
             print(f"  {profile:20}", *(f"{us:7.1f}" for us in ours[profile]), f" least cosine {cosine:.7f}")
