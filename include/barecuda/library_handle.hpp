@@ -30,7 +30,8 @@ class BARECUDA_API LibraryHandle {
   [[nodiscard]] Handle get() const noexcept {
     return static_cast<Handle>(handle_);
   }
-  /// Sends the handle's work to the stream that `enqueue` gave. cuBLASLt takes it with each call instead.
+  /// Sends the handle's work to the stream that `enqueue` gave, until that `enqueue` ends: bind in each one.
+  /// cuBLASLt takes the stream with each call instead.
   void bind(NativeStream stream) const;
 
  private:

@@ -1,6 +1,7 @@
 #include <barecuda/stream.hpp>
 
 #include "core/gate.hpp"
+#include "core/submit_scope.hpp"
 
 namespace barecuda {
 
@@ -39,7 +40,10 @@ Stream Stream::borrow(const Gpu& gpu, NativeStream native) {
 
 void Stream::enqueue(std::span<const Use> uses, FunctionRef<void(NativeStream)> submit,
                      const char* label) const {
-  pass_gate(*this, uses, {Work::Kind::library_call, label}, submit);
+  pass_gate(*this, uses, {Work::Kind::library_call, label}, [&](NativeStream native) {
+    SubmitScope scope;  // NOLINT(misc-const-correctness): `submit` reaches it through the thread's state
+    submit(native);
+  });
 }
 
 void Stream::synchronize() const {

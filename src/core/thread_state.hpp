@@ -5,10 +5,12 @@
 namespace barecuda::detail {
 
 class Capture;
+class SubmitScope;
 
 /// The scopes that the calling thread is inside.
 struct ThreadState {
-  Capture* capture = nullptr;  ///< The innermost; captures on other devices are chained from it.
+  Capture* capture = nullptr;     ///< The innermost; captures on other devices are chained from it.
+  SubmitScope* submit = nullptr;  ///< The innermost `Stream::enqueue`.
   const char* hot_section = nullptr;
   bool in_callback = false;
 };

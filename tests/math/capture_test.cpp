@@ -58,6 +58,19 @@ TEST_CASE("the first use of each library may be inside a capture") {
   });
 }
 
+TEST_CASE("library handles outlive the streams and captures that they served") {
+  for_each_backend([](const Gpu& gpu, const Backend& /*unused*/) {
+    const Trial trial(gpu, small_conv());
+    const ConvPlan plan = ConvPlanner(gpu).plan(small_conv());
+    for (int round = 0; round < 20; ++round) {
+      trial.out.reset(gpu);
+      trial.run(Stream::create(gpu), plan);
+      gpu.capture([&] { trial.run(gpu, plan); }).launch(gpu);
+      CHECK_EQ(trial.error(gpu), "");
+    }
+  });
+}
+
 TEST_CASE("layers in one capture share their workspace") {
   for_each_backend([](const Gpu& gpu, const Backend&) {
     const Work work(gpu);

@@ -16,6 +16,8 @@ namespace barecuda::sim {
 /// what it needs. An exception from it is a device fault.
 raw::Result submit(raw::Stream stream, std::function<void()> work);
 
+bool stream_exists(raw::Stream stream);
+
 /// Work throws this to wait for another stream, and is run again later. It cannot be in a conditional's body.
 struct Stalled {};
 

@@ -117,7 +117,12 @@ void create(dnn::Handle* handle) {
   *handle = new cudnnContext;
 }
 void destroy(dnn::Handle handle) { delete handle; }
-void set_stream(dnn::Handle handle, raw::Stream stream) { handle->stream = stream; }
+/// The real one records an event on the stream that it leaves, and may crash if that is gone.
+void set_stream(dnn::Handle handle, raw::Stream stream) {
+  require(reinterpret_cast<std::uintptr_t>(handle->stream) <= 1 || stream_exists(handle->stream),
+          dnn::Status::execution_failed);
+  handle->stream = stream;
+}
 
 void descriptor_create(Kind kind, void** made) { *made = new Node{kind}; }
 void descriptor_destroy(void* descriptor) { delete static_cast<Node*>(descriptor); }

@@ -147,6 +147,11 @@ Result submit(raw::Stream stream, std::function<void()> work) {
   }
 }
 
+bool stream_exists(raw::Stream stream) {
+  const std::scoped_lock guard(lock());
+  return machine().streams.all().contains(stream);
+}
+
 void api::stream_create(Stream* stream, unsigned /*flags*/, int /*priority*/) {
   *stream = machine().streams.add(std::make_shared<sim::Stream>(sim::Stream{.device = &current()}));
 }
