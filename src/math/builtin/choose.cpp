@@ -33,7 +33,7 @@ std::vector<int> hopper_widths(Mode mode) {
   return {32, 64, 96, 128, 192, 256};
 }
 
-constexpr std::array kSplits{1, 2, 3, 4, 6, 8};
+constexpr std::array kSplits{1, 2, 3, 4, 5, 6, 7, 8};
 
 void add_tiled(std::vector<Choice>& choices, Mode mode, Generation generation) {
   for (const TileSize size : tiled_sizes(mode, generation)) {
