@@ -97,6 +97,7 @@ std::vector<float> tuned_product(const test::Rig& rig) {
   Tuner(gpu, store).tune_misses(planner);
   if (store.records().size() != 1) return {};
   const MatmulPlan plan = planner.plan(spec);
+  if (plan.info().source != PlanSource::store) return {};
   const auto y = DeviceTensor<float>::zeros(gpu, {2});
   plan.run(gpu, DeviceTensor<float>::upload(gpu, std::array{1.F, 2.F}),
            DeviceTensor<float>::upload(gpu, std::array{5.F}), y);
