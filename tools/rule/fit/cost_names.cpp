@@ -1,4 +1,4 @@
-#include "rule/cost_names.hpp"
+#include "rule/fit/cost_names.hpp"
 
 #include <array>
 #include <sstream>

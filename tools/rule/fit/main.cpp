@@ -15,7 +15,7 @@
 #include "math/builtin/choose.hpp"
 #include "math/builtin/estimate.hpp"
 #include "rule/case.hpp"
-#include "rule/cost_names.hpp"
+#include "rule/fit/cost_names.hpp"
 
 namespace barecuda::rule {
 namespace {
