@@ -35,7 +35,6 @@ using Stage = std::shared_ptr<PinnedBlock>;
 class StageRing : public Slot {
  public:
   Stage take(const GpuState& gpu) {
-    used_.test_and_set();
     std::unique_lock guard(lock_);
     if (stages_.empty() || (stages_.size() < most_stages && !stages_.front()->idle(true))) {
       guard.unlock();
@@ -47,8 +46,6 @@ class StageRing : public Slot {
     stage->wait(true);
     return stage;
   }
-  /// True once, and only if no stage has been made.
-  bool first_use() noexcept { return !used_.test_and_set(); }
   void give_busy(Stage stage) {
     const std::scoped_lock guard(lock_);
     stages_.push_back(std::move(stage));
@@ -65,7 +62,6 @@ class StageRing : public Slot {
   }
 
  private:
-  std::atomic_flag used_;
   std::mutex lock_;
   std::deque<Stage> stages_;
 };
@@ -147,23 +143,10 @@ void upload_run(const Stream& stream, const AnyView& to, std::span<const std::by
   });
 }
 
-/// Waits first, so that the driver's own copy holds the device's lock only briefly.
-void download_unstaged(const Stream& stream, const AnyView& from, std::span<std::byte> host) {
-  const GpuState& gpu = state_of(stream);
-  gpu.device->wait_until_idle(Internals::memory(from)->history, ResourceUse::of(reads(from)).written,
-                              gpu.waiting());
-  gpu.device->wait(Internals::lane(stream), gpu.waiting());
-  enqueue_download(stream, {from, 0, host.size(), host.data()});
-  gpu.device->wait(Internals::lane(stream), gpu.waiting());
-}
-
 void download_run(const Stream& stream, const AnyView& from, std::span<std::byte> host) {
   GpuState& gpu = state_of(stream);
   gpu.device->count_wait();
   auto& ring = gpu.slot<StageRing>();
-  // Pinning a stage takes over a millisecond, which a small first result need not wait for.
-  if (host.size() <= smallest_piece && ring.first_use() && !Internals::lane(stream).foreign)
-    return download_unstaged(stream, from, host);
   Pieces pieces(host.size());
   const auto start_next = [&]() -> std::pair<Stage, std::span<std::byte>> {
     const auto [offset, bytes] = pieces.next();
