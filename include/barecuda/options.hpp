@@ -31,6 +31,9 @@ struct BARECUDA_API Options {
   std::optional<Tier> tier_limit{};  ///< Leaves higher tiers unused.
   bool force_jit = false;            ///< Runs PTX even where a cubin fits.
   bool sleeping_waits = false;  ///< Host waits sleep instead of spinning: later to wake, but no busy core.
+  /// Allocates with `cuMemAlloc`, not from a pool. That starts sooner and keeps no spare memory, but each
+  /// allocation is slow and freeing may wait for the GPU. For programs that allocate once.
+  bool plain_memory = false;
   Tracing tracing{};
 
   /// Reads the `BARECUDA_*` variables, which nothing else does. A bad value throws `invalid_argument`.

@@ -44,6 +44,8 @@ void read_variable(Options& options, std::string_view name, std::string_view val
       fail(ErrorKind::invalid_argument, name, " is '", value, "'; name a tier such as sm80");
   } else if (name == "BARECUDA_FORCE_JIT") {
     options.force_jit = read_switch(name, value);
+  } else if (name == "BARECUDA_PLAIN_MEMORY") {
+    options.plain_memory = read_switch(name, value);
   } else if (name == "BARECUDA_SLEEPING_WAITS") {
     options.sleeping_waits = read_switch(name, value);
   } else if (name == "BARECUDA_TRACE") {

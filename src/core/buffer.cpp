@@ -42,13 +42,14 @@ std::shared_ptr<Buffer> Buffer::allocate(const Stream& stream, std::size_t bytes
   require_unguarded("an allocation");
   gpu.device->collect();
   auto buffer = std::make_shared<Buffer>(gpu.device);
+  if (!gpu.options.plain_memory) buffer->pool_ = gpu.device->allocator.pool();
   if (!buffer->acquire(Internals::lane(stream), bytes)) [[unlikely]] {
     gpu.device->trim();
     if (!buffer->acquire(Internals::lane(stream), bytes)) {
       const MemoryInfo memory = stream.gpu().memory();
       gpu.context.raise(raw::Result::out_of_memory,
-                        gpu.context.info.memory_pools ? gpu.context.api.mem_alloc_from_pool_async.name
-                                                      : gpu.context.api.mem_alloc.name,
+                        buffer->pool_ != nullptr ? gpu.context.api.mem_alloc_from_pool_async.name
+                                                 : gpu.context.api.mem_alloc.name,
                         cat("requested ", bytes_text(bytes), " with ", bytes_text(memory.free_bytes),
                             " free and ", bytes_text(memory.pooled_bytes), " pooled"));
     }
@@ -60,24 +61,23 @@ std::shared_ptr<Buffer> Buffer::allocate(const Stream& stream, std::size_t bytes
 
 bool Buffer::acquire(Lane& lane, std::size_t bytes) {
   const Context& context = device->context;
-  const raw::Pool pool = device->allocator.pool();
   std::unique_lock guard(device->lock, std::defer_lock);
   const DriverScope scope(
-      context, pool != nullptr && !lane.foreign ? Binding::When::if_foreign : Binding::When::always);
+      context, pool_ != nullptr && !lane.foreign ? Binding::When::if_foreign : Binding::When::always);
   raw::Address address = 0;
   raw::Result result{};
-  if (pool != nullptr) [[likely]] {
+  if (pool_ != nullptr) [[likely]] {
     guard.lock();
     if (lane.foreign) [[unlikely]]
       require_uncaptured(context, lane);
-    result = context.api.mem_alloc_from_pool_async(&address, bytes, pool, lane.stream);
+    result = context.api.mem_alloc_from_pool_async(&address, bytes, pool_, lane.stream);
   } else {
     result = context.api.mem_alloc(&address, bytes);  // It may block, so not under the lock.
     guard.lock();
   }
   if (result == raw::Result::out_of_memory) return false;
   context.check(result,
-                pool != nullptr ? context.api.mem_alloc_from_pool_async.name : context.api.mem_alloc.name);
+                pool_ != nullptr ? context.api.mem_alloc_from_pool_async.name : context.api.mem_alloc.name);
 
   address_ = address;
   bytes_ = bytes;
@@ -86,7 +86,7 @@ bool Buffer::acquire(Lane& lane, std::size_t bytes) {
   counters.allocations.bytes += bytes;
   counters.live_bytes += bytes;
   counters.peak_bytes = std::max(counters.peak_bytes, counters.live_bytes);
-  if (pool == nullptr) {
+  if (pool_ == nullptr) {
     free_when_idle();
     return true;
   }
@@ -104,7 +104,7 @@ Buffer::~Buffer() {
   if (address_ == 0 || !driver_is_reachable()) return;
   const std::scoped_lock guard(device->lock);
   device->counters.live_bytes -= bytes_;
-  if (device->allocator.pool() == nullptr || device->context.faulted()) return;
+  if (pool_ == nullptr || device->context.faulted()) return;
   if (!this_thread.in_callback) or_log([&] { free_to_pool(); });
   // Failing that, a plain free follows once the work has finished.
   if (address_ != 0) or_log([&] { free_when_idle(); });

@@ -24,6 +24,7 @@ class Buffer final : public Resource {
   void free_to_pool();
   void free_when_idle();
 
+  raw::Pool pool_ = nullptr;  ///< Null for plain memory.
   raw::Address address_ = 0;
   std::size_t bytes_ = 0;
 };

@@ -128,6 +128,21 @@ TEST_CASE("memory freed on another stream is reclaimed before giving up" * test:
   }
 }
 
+TEST_CASE("plain memory leaves the pool alone, and mixes with another Gpu's pooled memory") {
+  const test::Rig rig;
+  const Gpu plain = rig.open(Profile::driver_only(), {.plain_memory = true});
+  auto source = std::optional(DeviceTensor<int>::upload(plain, std::vector{1, 2, 3}));
+  CHECK_EQ(plain.memory().pooled_bytes, 0);
+
+  const Gpu pooled = rig.open();
+  const auto copy = DeviceTensor<int>::zeros(pooled, {3});
+  copy.copy_from(pooled, *source);
+  source.reset();
+  CHECK((copy.download(plain) == std::vector{1, 2, 3}));
+  CHECK_GT(pooled.memory().pooled_bytes, 0);
+  CHECK_EQ(plain.counters().live_bytes, 3 * sizeof(int));
+}
+
 TEST_CASE("trim gives unused memory back") {
   const test::Rig rig;
   const Gpu gpu = rig.open();

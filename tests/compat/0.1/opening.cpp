@@ -31,7 +31,8 @@ TEST_CASE("options come from these variables") {
   const std::vector<std::pair<const char*, const char*>> variables{
       {"BARECUDA_DRIVER", "/a/driver.so"}, {"BARECUDA_CUDNN", "/a/cudnn.so"},
       {"BARECUDA_TIER", "sm80"},           {"BARECUDA_FORCE_JIT", "1"},
-      {"BARECUDA_SLEEPING_WAITS", "1"},    {"BARECUDA_TRACE", "wait,time,allocations,poison"}};
+      {"BARECUDA_SLEEPING_WAITS", "1"},    {"BARECUDA_TRACE", "wait,time,allocations,poison"},
+      {"BARECUDA_PLAIN_MEMORY", "1"}};
   for (const auto& [name, value] : variables) ::setenv(name, value, 1);
   const bc::Options options = bc::Options::from_environment();
   for (const auto& variable : variables) ::unsetenv(variable.first);
@@ -41,7 +42,7 @@ TEST_CASE("options come from these variables") {
     return given.library == bc::Library::cudnn && given.path == "/a/cudnn.so";
   }));
   CHECK(options.tier_limit == bc::Tier::sm80);
-  CHECK((options.force_jit && options.sleeping_waits));
+  CHECK((options.force_jit && options.sleeping_waits && options.plain_memory));
   const bc::Tracing& tracing = options.tracing;
   CHECK((tracing.wait_after_launch && tracing.time_work && tracing.allocations && tracing.poison_memory));
 }
