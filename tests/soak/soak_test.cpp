@@ -54,15 +54,17 @@ TEST_CASE("many threads get right results, and memory stays flat") {
   const auto ones = basic.upload(std::vector(soak_size, 1.0F));
   std::atomic<unsigned> seed = 0;
   std::atomic<int> wrong = 0;
-  std::size_t jobs = 0;
-  const auto round = [&] {
+  std::atomic<std::size_t> jobs = 0;
+  // The threads last, since the driver keeps some 600 bytes for each one that has ever loaded a module.
+  const auto work_for = [&](std::chrono::duration<double> time) {
+    const auto end = std::chrono::steady_clock::now() + time;
     std::array<std::jthread, 8> threads;
     for (std::jthread& thread : threads) {
       thread = std::jthread([&] {
         std::mt19937 random(seed++);
-        for (int job = 0; job < 12; ++job) wrong += soak_job(basic.rig, gpu, ones, random) ? 0 : 1;
+        for (int job = 0; job < 12 || std::chrono::steady_clock::now() < end; ++job, ++jobs)
+          wrong += soak_job(basic.rig, gpu, ones, random) ? 0 : 1;
       });
-      jobs += 12;
     }
   };
   const auto footprint = [&] {
@@ -72,23 +74,18 @@ TEST_CASE("many threads get right results, and memory stays flat") {
   };
   const char* asked = std::getenv("SOAK_SECONDS");
   const std::chrono::duration<double> length(asked == nullptr ? 0 : std::atof(asked));
-  const auto rounds_for = [&](std::chrono::duration<double> time) {
-    const auto end = std::chrono::steady_clock::now() + time;
-    do round();
-    while (std::chrono::steady_clock::now() < end);
-  };
 
-  rounds_for(length / 4);
+  work_for(length / 4);
   const auto before = footprint();
-  rounds_for(length * 3 / 4);
+  work_for(length * 3 / 4);
   const auto after = footprint();
   CHECK_EQ(wrong.load(), 0);
   CHECK_EQ(after[0], before[0]);
   CHECK_EQ(after[1], before[1]);
   if (asked == nullptr) return;
   // Only a long run has warmed every cache and made all the library handles that eight threads can need.
-  MESSAGE(jobs, " jobs; device bytes ", before[2], " then ", after[2], "; heap bytes ", before[3], " then ",
-          after[3]);
+  MESSAGE(jobs.load(), " jobs; device bytes ", before[2], " then ", after[2], "; heap bytes ", before[3],
+          " then ", after[3]);
   CHECK_LE(after[2], before[2] + (32U << 20U));
-  CHECK_LE(after[3], before[3] + (16U << 20U));
+  CHECK_LE(after[3], before[3] + (4U << 20U));
 }
