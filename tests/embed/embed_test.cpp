@@ -1,5 +1,6 @@
 #include <array>
 #include <cmath>
+#include <fstream>
 #include <random>
 
 #include "embed/tiny_model.hpp"
@@ -71,6 +72,20 @@ TEST_CASE("a query finds its own line, and a second run has nothing left to tune
   CHECK(first.says("1.0000  2: cafe !"));
   CHECK(first.says("tuned 6 plans"));
   CHECK(model.run("the cat\ncafe !\n", flags).says("tuned 0 plans"));
+}
+
+TEST_CASE("an editor's blanks in the vocabulary and a null length limit change nothing" *
+          test::simulator_only()) {
+  const test::TinyModel model;
+  const std::string before = model.run("the cats\n", {"--tokens"}).output;
+  std::ifstream vocabulary(model.folder.path() / "vocab.txt");
+  std::string padded;
+  for (std::string piece; vocabulary >> piece;) padded += piece + " \t\n";
+  model.folder.write("vocab.txt", padded + "\n  \n");
+  model.folder.write("sentence_bert_config.json", R"({"max_seq_length": null})");
+  const auto after = model.run("the cats\n", {"--tokens"});
+  CHECK_EQ(after.status, 0);
+  CHECK_EQ(after.output, before);
 }
 
 TEST_CASE("bad input is named" * test::simulator_only()) {

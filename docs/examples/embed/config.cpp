@@ -20,7 +20,8 @@ class Settings {
 
   template <class T>
   [[nodiscard]] T positive(const std::string& key, T fallback = 0) const {
-    const nlohmann::json value = json_.value(key, nlohmann::json(fallback));
+    nlohmann::json value = json_.value(key, nlohmann::json());
+    if (value.is_null()) value = fallback;
     if (!value.is_number() || value <= 0 || value > 1 << 24)
       refuse(key + " is missing, or not a positive number");
     return value.get<T>();

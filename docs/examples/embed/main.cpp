@@ -64,7 +64,9 @@ void print_times(Worker worker, const std::vector<Tokens>& texts, const Flags& f
 
 std::vector<Tokens> tokenize(const Flags& flags, const Config& config,
                              const std::vector<std::string>& lines) {
-  const auto vocabulary = read_lines(flags.model / "vocab.txt");
+  auto vocabulary = read_lines(flags.model / "vocab.txt");
+  for (std::string& piece : vocabulary) piece.erase(piece.find_last_not_of(" \t") + 1);
+  while (!vocabulary.empty() && vocabulary.back().empty()) vocabulary.pop_back();
   if (std::ssize(vocabulary) > config.vocabulary) {
     throw std::runtime_error("vocab.txt has more lines than the model has words; take both from one model");
   }
