@@ -6,6 +6,7 @@ benchmark's shapes are left out, so that the benchmark tests the rule.
 """
 
 import json
+import math
 import random
 import sys
 from collections.abc import Iterator
@@ -47,7 +48,7 @@ def drawn() -> Iterator[str]:
     draw = random.Random(1)
 
     def size(least: int, most: int, step: int = 1) -> int:
-        return max(step, round(least * (most / least) ** draw.random() / step) * step)
+        return max(step, round(least * math.pow(most / least, draw.random()) / step) * step)
 
     for _ in range(44):
         yield f"gemm {size(6, 6000)} {size(200, 6000, 64)} {size(256, 6000, 64)}"
