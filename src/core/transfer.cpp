@@ -24,7 +24,7 @@ constexpr std::size_t smallest_shared = std::size_t{16} << 20U;
 constexpr std::size_t bytes_per_thread = std::size_t{4} << 20U;
 /// A download up to this size is left in the CPU's caches, where its reader will want it.
 constexpr std::size_t cached_download_bytes = std::size_t{1} << 20U;
-constexpr std::size_t most_threads = 8;
+constexpr std::size_t most_threads = 12;
 constexpr std::size_t most_stages = 2 * most_threads;
 /// Up to this size the driver copies an upload into its command stream and returns at once.
 constexpr std::size_t inline_upload_bytes = std::size_t{64} << 10U;
