@@ -1,8 +1,8 @@
 // The FP32 main loop: plain fused multiply-adds, in the order of k.
 #pragma once
 
-#include "epilogue.cuh"
 #include "loaders.cuh"
+#include "sum_tile.cuh"
 
 namespace barecuda::gemm {
 

@@ -3,6 +3,7 @@
 
 #include "hopper_core.cuh"
 #include "hopper_fma.cuh"
+#include "hopper_start.cuh"
 
 namespace barecuda::gemm {
 
@@ -15,8 +16,7 @@ BARECUDA_DEVICE void multiply_tiles(const Problem& p, const Pipeline& pipe, cons
   HopperCore<kMode, kColumns> core(pipe, shared, warp);
   Assignment work = tiles.work();
   prefetch_addends<kType, kColumns>(p, work, pipe.tile_rows, threads);
-  wait_for_earlier_kernels();
-  let_next_kernel_start();
+  start_block(p, pipe, work, ring, warp);
 
 #pragma unroll 1
   for (;;) {

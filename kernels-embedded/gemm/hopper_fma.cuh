@@ -1,7 +1,7 @@
 // Plain FP32 on Hopper. The copy engine does the loading, so the warps do little but fused multiply-adds.
 #pragma once
 
-#include "hopper_ring.cuh"
+#include "hopper_start.cuh"
 
 namespace barecuda::gemm {
 
@@ -130,12 +130,12 @@ BARECUDA_DEVICE void multiply_fma_tiles(const Problem& p, const Pipeline& pipe,
   constexpr int kThreads = kFmaWarps * kWarpSize;
   HopperFmaCore<kColumns> core(pipe, shared, warp);
   const SumTile<kColumns, 4> sums(shared + pipe.slab_offset);
+  TileWalk<kColumns> tiles(p, pipe);
+  start_block(p, pipe, tiles.work(), ring, warp);
 #pragma unroll 1
-  for (TileWalk<kColumns> tiles(p, pipe); tiles.more(); tiles.advance()) {
+  for (; tiles.more(); tiles.advance()) {
     const Assignment work = tiles.work();
     prefetch_addends<Scalar::f32, kColumns>(p, work, pipe.tile_rows, kThreads);
-    wait_for_earlier_kernels();
-    let_next_kernel_start();
     core.multiply(ring, work.blocks);
     sync_threads(kThreads);
     core.store(sums, pipe.tile_rows, kThreads);

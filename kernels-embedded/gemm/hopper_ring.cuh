@@ -1,7 +1,7 @@
 // The ring of stages between a Hopper kernel's warps, and the warps that fill it.
 #pragma once
 
-#include "epilogue.cuh"
+#include "sum_tile.cuh"
 #include "tma.cuh"
 
 namespace barecuda::gemm {
@@ -29,9 +29,12 @@ class Ring {
       freed().create(readers);
     }
     barrier_ = first_;
+    if (threadIdx.x == 0) started().create(1);
     publish_barriers();
   }
 
+  /// Passes once the earlier kernels have ended. Unlike their own signal, it can be polled.
+  BARECUDA_DEVICE Barrier started() const { return {first_ + 24 * kMaxHopperStages}; }
   BARECUDA_DEVICE Barrier loaded() const { return {barrier_}; }
   BARECUDA_DEVICE Barrier split() const { return {barrier_ + 8 * kMaxHopperStages}; }
   BARECUDA_DEVICE Barrier freed() const { return {barrier_ + 16 * kMaxHopperStages}; }
@@ -184,21 +187,11 @@ BARECUDA_DEVICE void load_tiles(const Problem& p, const Pipeline& pipe, const Te
   const std::uint16_t a_blocks =
       pipe.cluster_columns == 1 ? 0 : (1 | 1 << pipe.cluster_rows) << tiles.row_rank();
   const std::uint16_t b_blocks = pipe.cluster_rows == 1 ? 0 : 3 << 2 * tiles.column_rank();
-  const auto cursor_for = [&](const Assignment& work) {
-    return Cursor(p, pipe, work, work.row + a_part, work.column + b_part);
-  };
 
-  // While the kernel before this one finishes, the first blocks can travel from memory to L2.
-  int prefetches = pipe.prefetch_blocks;
 #pragma unroll 1
   for (; tiles.more(); tiles.advance()) {
     const Assignment work = tiles.work();
-    Cursor at = cursor_for(work);
-#pragma unroll 1
-    for (Cursor ahead = at; prefetches > 0; --prefetches, ahead.advance(p.window.enabled, pipe.slice_bytes)) {
-      if (work.row == 0) prefetch_box(b_map, ahead.b);
-      if (!p.window.enabled && work.column == 0) prefetch_box(a_map, ahead.a);
-    }
+    Cursor at(p, pipe, work, work.row + a_part, work.column + b_part);
     wait_for_earlier_kernels();
     const auto load = [&](bool image, int slice_bytes, bool shares) {
       __builtin_assume(work.blocks > 0);

@@ -1,8 +1,8 @@
 // The warp-level tensor-core main loop (`mma.sync`), for FP16, BF16, TF32 and three-product TF32.
 #pragma once
 
-#include "epilogue.cuh"
 #include "loaders.cuh"
+#include "sum_tile.cuh"
 
 namespace barecuda::gemm {
 

@@ -213,6 +213,14 @@ struct Problem {
   Epilogue epilogue{};
 };
 
+/// How a block that starts early brings its first tile's operands from memory to L2 while it waits.
+struct Prefetch {
+  int bytes = 0;        ///< Of each row.
+  int pace = 0;         ///< Cycles that one block of k takes to arrive.
+  Divisor a_sharers{};  ///< Tiles that read the same rows of A, and fetch a share of them each.
+  Divisor b_sharers{};
+};
+
 /// What the Hopper kernels need beyond the problem. Their schedule counts clusters' tiles.
 struct Pipeline {
   int tile_rows = 0;        ///< 64 for each warpgroup that multiplies on the tensor cores.
@@ -226,7 +234,7 @@ struct Pipeline {
   int slabs = 0;            ///< Output buffers a warp; 0 sends the tile through the general epilogue.
   int slab_offset = 0;      ///< Of either kind of output, in shared memory; 0 reuses the stages.
   int barrier_offset = 0;
-  int prefetch_blocks = 0;
+  Prefetch prefetch{};
 };
 
 /// A strided tensor of four axes, to be copied to dense rows of whole vectors with zeros around it.

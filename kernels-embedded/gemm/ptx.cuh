@@ -46,16 +46,17 @@ BARECUDA_DEVICE void prefetch_to_l2(const void* address) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }
 
+BARECUDA_DEVICE uint32_t cycles() {
+  uint32_t now;
+  asm volatile("mov.u32 %0, %%clock;" : "=r"(now));
+  return now;
+}
+
 /// A barrier for the first `threads` threads of the block.
 BARECUDA_DEVICE void sync_threads(int threads) { asm volatile("bar.sync 1, %0;" ::"r"(threads) : "memory"); }
 
 #if __CUDA_ARCH__ >= 900
-/// A barrier for the cluster's live threads, after which they see each other's stores.
-BARECUDA_DEVICE void sync_cluster() {
-  asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
-}
-
-/// The same without waiting for stores, which suffices to keep shared memory alive while peers use it.
+/// A barrier for the cluster's live threads. It does not wait for their stores.
 BARECUDA_DEVICE void meet_cluster() {
   asm volatile("barrier.cluster.arrive.relaxed; barrier.cluster.wait;" ::: "memory");
 }
@@ -64,15 +65,6 @@ BARECUDA_DEVICE uint32_t address_in_block(uint32_t address, int rank) {
   uint32_t mapped;
   asm("mapa.shared::cluster.u32 %0, %1, %2;" : "=r"(mapped) : "r"(address), "r"(rank));
   return mapped;
-}
-
-BARECUDA_DEVICE float4 load_from_block(uint32_t address, int rank) {
-  float4 v;
-  asm volatile("ld.shared::cluster.v4.f32 {%0, %1, %2, %3}, [%4];"
-               : "=f"(v.x), "=f"(v.y), "=f"(v.z), "=f"(v.w)
-               : "r"(address_in_block(address, rank))
-               : "memory");
-  return v;
 }
 #endif
 

@@ -7,8 +7,10 @@ namespace barecuda::gemm {
 
 inline constexpr int kSumPadding = 4;
 
-BARECUDA_ANYWHERE constexpr int sum_tile_bytes(int rows, int columns) {
-  return rows * (columns + kSumPadding) * 4;
+/// Where a cluster splits k, the tile is followed by a barrier and by this block's share of every other's.
+BARECUDA_ANYWHERE constexpr int sum_tile_bytes(int rows, int columns, int splits = 1) {
+  const int received = (splits - 1) * ((rows + splits - 1) / splits);
+  return (rows + received) * (columns + kSumPadding) * 4 + (splits == 1 ? 0 : kVectorBytes);
 }
 
 inline constexpr int kTiledThreads = 128;
@@ -29,7 +31,7 @@ BARECUDA_ANYWHERE constexpr int tiled_blocks_per_sm(int rows, int columns) {
 inline constexpr int kWarpgroupThreads = 128;
 inline constexpr int kWarpgroupRows = 64;
 inline constexpr int kMaxHopperStages = 16;
-inline constexpr int kHopperBarrierBytes = 3 * kMaxHopperStages * 8;
+inline constexpr int kHopperBarrierBytes = (3 * kMaxHopperStages + 1) * 8;
 inline constexpr int kSlabRows = 16;
 
 /// In plain FP32 each of four warps sums this many elements, so the warps of a smaller tile divide its k.
@@ -43,7 +45,7 @@ BARECUDA_ANYWHERE constexpr int fma_sum_bytes(int columns) {
 
 /// The most warpgroups that may multiply, which sets the registers that each thread gets.
 BARECUDA_ANYWHERE constexpr int hopper_max_warpgroups(Mode mode, int columns) {
-  if (mode != Mode::tf32x3) return columns <= 128 ? 4 : 2;
+  if (mode != Mode::tf32x3) return columns <= 128 ? 4 : columns <= 192 ? 3 : 2;
   if (columns <= 32) return 4;
   return columns <= 64 ? 3 : 2;
 }

@@ -43,6 +43,16 @@ struct Barrier {
                  : "memory");
   }
 
+  BARECUDA_DEVICE bool has_passed(int parity) const {
+    uint32_t passed;
+    asm volatile(
+        "{ .reg .pred p; mbarrier.test_wait.parity.shared::cta.b64 p, [%1], %2; selp.b32 %0, 1, 0, p; }"
+        : "=r"(passed)
+        : "r"(address), "r"(parity)
+        : "memory");
+    return passed != 0;
+  }
+
   BARECUDA_DEVICE void wait(int parity) const {
     asm volatile(
         "{ .reg .pred done; again: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1; @!done bra "
@@ -93,10 +103,13 @@ BARECUDA_DEVICE void load_pixels(Destination to, const TensorMap& map, int4 at, 
 
 #undef BARECUDA_TENSOR_LOAD
 
-BARECUDA_DEVICE void prefetch_box(const TensorMap& map, int4 at) {
-  asm volatile("cp.async.bulk.prefetch.tensor.4d.L2.global [%0, {%1, %2, %3, %4}];" ::"l"(&map), "r"(at.x),
-               "r"(at.y), "r"(at.z), "r"(at.w)
-               : "memory");
+/// Copies shared memory to block `rank` of the cluster. `to` and `arrival` are named as in this block.
+BARECUDA_DEVICE void send_to_block(int rank, uint32_t to, Barrier arrival, uint32_t from, int bytes) {
+  asm volatile(
+      "cp.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(
+          address_in_block(to, rank)),
+      "r"(from), "r"(bytes), "r"(address_in_block(arrival.address, rank))
+      : "memory");
 }
 
 BARECUDA_DEVICE void store_box(const TensorMap& map, int4 at, uint32_t from) {

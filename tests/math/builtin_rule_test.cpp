@@ -118,6 +118,28 @@ TEST_CASE("the rule takes the path that was made for each kind of shape") {
   CHECK(rule_for(conv).family == Family::depthwise);
 }
 
+TEST_CASE("early blocks prefetch all of small operands, and only the start of large ones") {
+  const auto prefetch_of = [](int m, int n, int k) {
+    const builtin::Product product =
+        product_of(Matmul{.m = m, .n = n, .k = k, .b_transposed = true, .type = DType::f16});
+    return builtin::lay_out(product, {Family::hopper, 64, 64, 1, 2}, kH100)
+        .value_or(builtin::Geometry{})
+        .pipeline.prefetch;
+  };
+  Random random(4);
+  for (int i = 0; i < 50; ++i) {
+    const auto down = static_cast<int>(random.between(1, 8));
+    const auto across = static_cast<int>(random.between(1, 32));
+    const gemm::Prefetch small = prefetch_of(64 * down, 64 * across, 512);
+    CHECK_EQ(small.bytes, 1024);
+    CHECK_EQ(small.a_sharers.value, across);
+    CHECK_EQ(small.b_sharers.value, down);
+    const gemm::Prefetch large = prefetch_of(64 * down, 64 * across, 1 << 20);
+    CHECK_EQ(large.pace, small.pace);
+    CHECK_EQ(large.bytes * 64.0 * (down + across), doctest::Approx(12 << 20).epsilon(0.001));
+  }
+}
+
 TEST_CASE("operands too large to copy are read where they lie") {
   const Matmul spec{.m = 20001, .n = 20001, .k = 20001, .type = DType::f16};
   CHECK_EQ(builtin::options_for(product_of(spec), kH100).at(0).workspace_bytes, 0);

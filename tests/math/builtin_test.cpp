@@ -1,8 +1,10 @@
 // What only the built-in engine has: its kernel variants, its tiers and its modules.
+#include <algorithm>
 #include <cmath>
 #include <cstdlib>
 #include <limits>
 #include <set>
+#include <tuple>
 
 #include "base/text.hpp"
 #include "math/builtin/choose.hpp"
@@ -154,6 +156,66 @@ TEST_CASE("every Hopper tile repeats its bits when the output crowds the memory 
     }
   };
   for_each_backend(body);
+}
+
+TEST_CASE("every split adds up exactly, though its blocks finish uneven shares of the rows, or none") {
+  const auto body = [](const Gpu& gpu, const Backend& backend) {
+    if (backend.engine != Engine::builtin) return;
+    constexpr std::int64_t kColumns = 36;
+    constexpr std::int64_t kDepth = std::int64_t{56} * 32;
+    Random random(2);
+    for (const std::int64_t rows : {3, at_full_size() ? 139 : 9}) {
+      std::vector<float> values(static_cast<std::size_t>((rows + kColumns) * kDepth));
+      for (float& value : values) value = static_cast<float>(random.between(-8, 8));
+      const auto both = DeviceTensor<float>::upload(gpu, values, {rows + kColumns, kDepth});
+      Matmul spec{.m = rows, .n = kColumns, .k = kDepth, .b_transposed = true};
+      const MatmulPlanner planner(gpu);
+      const auto product = [&](const std::string& config) {
+        const auto out = DeviceTensor<float>::zeros(gpu, {rows, kColumns});
+        planner.plan(spec, config)
+            .run(gpu, both.slice(0, 0, rows), both.slice(0, rows, rows + kColumns), out);
+        return out.download(gpu);
+      };
+      const std::vector<float> expected = product("tiled 64x64");
+      std::set<std::tuple<builtin::Family, Math, int, int>> covered;
+      for (const Math math : {Math::fp32, Math::tf32, Math::tf32x3}) {
+        if (!backend.has(gpu, DType::f32, math)) continue;
+        spec.math = math;
+        for (const auto& option :
+             builtin::options_for(builtin::lower(detail::resolve(spec)), machine_of(gpu, backend))) {
+          const builtin::Choice& choice = option.choice;
+          const int tile = at_full_size() ? choice.rows * choice.columns : 0;
+          if (choice.splits == 1 || !covered.emplace(choice.family, math, choice.splits, tile).second)
+            continue;
+          INFO(cat(rows, " rows, ", static_cast<int>(math), ' ', to_string(choice)));
+          CHECK((product(to_string(choice)) == expected));
+        }
+      }
+      CHECK(covered.size() >= 7);
+    }
+  };
+  for_each_backend(body);
+}
+
+TEST_CASE("tf32 convolves a thin image in tf32x3, and the plan says so") {
+  const auto body = [](const Gpu& gpu, const Backend& backend) {
+    if (!backend.has(gpu, DType::f32, Math::tf32x3)) return;
+    for (const int channels : {4, 8}) {
+      const Conv2d spec{.n = 1, .c = channels, .h = 8, .w = 8, .k = 16, .r = 2, .s = 2, .math = Math::tf32};
+      const auto filled = [&](std::int64_t count, float value) {
+        return DeviceTensor<float>::upload(gpu, std::vector(static_cast<std::size_t>(count), value));
+      };
+      const auto out = filled(std::int64_t{16} * 7 * 7, 0);
+      const ConvPlan plan = ConvPlanner(gpu).plan(spec);
+      plan.run(gpu, filled(std::int64_t{64} * channels, 1 + 0x1p-15F), filled(std::int64_t{64} * channels, 1),
+               out);
+      const bool thin = channels == 4;
+      CHECK_EQ(out.download(gpu).back(), thin ? 16 + 0x1p-11F : 32);
+      CHECK_EQ(std::ranges::count(plan.info().notes, "multiplies in tf32x3, as the image has few channels"),
+               thin ? 1 : 0);
+    }
+  };
+  for_each_backend(body, true);
 }
 
 TEST_CASE("tf32x3 keeps the bits that tf32 rounds away") {

@@ -52,7 +52,8 @@ Spec parse_case(const std::string& line) {
         if (mode == "tf32x3") any.math = Math::tf32x3;
       },
       spec);
-  if (builtin::to_string(product_of(spec).mode) != mode)
+  const builtin::Product product = product_of(spec);
+  if (builtin::to_string(product.upgraded ? builtin::Mode::tf32 : product.mode) != mode)
     detail::fail(ErrorKind::invalid_file, "the case \"", line, "\" does not start with a mode");
   return spec;
 }

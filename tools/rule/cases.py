@@ -50,9 +50,9 @@ def drawn() -> Iterator[str]:
     def size(least: int, most: int, step: int = 1) -> int:
         return max(step, round(least * math.pow(most / least, draw.random()) / step) * step)
 
-    for _ in range(44):
+    for _ in range(84):
         yield f"gemm {size(6, 6000)} {size(200, 6000, 64)} {size(256, 6000, 64)}"
-    for _ in range(24):
+    for _ in range(36):
         images, channels, height = size(1, 24), size(32, 320, 32), size(10, 80)
         width, filters = size(10, 60000 // channels), channels * draw.choice((1, 1, 2))
         yield f"conv {images} {channels} {height} {width} {filters} 3 3 {draw.choice((1, 1, 2))} 1 1"

@@ -34,6 +34,12 @@ struct SharedCosts {
   double cluster_fill;  ///< The share of their slots that clusters of more than two can use.
   double imperfect_overlap;
   double idle_sm_relief;  ///< How much of a last, partial wave is won back by the others running faster.
+  double early_memory;    ///< The share of memory's time that prefetching hides.
+  double early_latency;   ///< The same, of a load's latency.
+  double neighbour_load;  ///< Scales the L2's traffic for a tile of B that the next block reads too.
+  double copied_memory;   ///< Scales memory's time when the input has just been copied.
+  double late_packing;    ///< How far late blocks bunch together, and share the L2 as if every SM were busy.
+  double late_neighbour;  ///< Adds to `neighbour_load`, since late blocks seldom land side by side.
   double scalar_load;
   double shared_load;
   double shared_step;
@@ -45,6 +51,8 @@ struct SharedCosts {
   double gemv_per_half;  ///< Widening a 16-bit element.
   double gemv_trip;
   double gemv_wave;
+  double gemv_split;
+  double gemv_block;
 };
 
 struct Costs {

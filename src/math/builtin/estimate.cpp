@@ -34,39 +34,54 @@ double gemv_cycles(const Product& product, const Choice& choice, const Geometry&
       costs.gemv_per_product + (product.element_bytes() == 2 ? costs.gemv_per_half : 0);
   const double arithmetic = per_sm * k * choice.columns * (choice.rows + 1) * per_product;
   const double from_l2 = per_sm * k * choice.columns * product.element_bytes() / costs.l2_rate;
-  return overlapped(overlapped(waves * (costs.gemv_wave + trips * costs.gemv_trip), arithmetic), from_l2);
+  return (choice.splits - 1) * costs.gemv_split + per_sm * costs.gemv_block +
+         overlapped(overlapped(waves * (costs.gemv_wave + trips * costs.gemv_trip), arithmetic), from_l2);
 }
 
 /// Blocks that start early go wherever the kernel before has left room, so an SM may get one more than its
-/// share. This weighs that risk. It is set from whole models, where it hurts most in the modes that
-/// arithmetic limits.
-double crowding_of(Mode mode) { return mode == Mode::fp32 || mode == Mode::tf32x3 ? 0.7 : 0.25; }
+/// share. This weighs that risk. Behind the small blocks of a copy it is certain. Otherwise it is set from
+/// whole models, where it hurts most in convolutions and in the modes that arithmetic limits.
+double crowding_of(const Staged& staged, Neighbours neighbours) {
+  if (staged.input.vectors != 0) return 1;
+  if (neighbours == Neighbours::same) return 0;
+  const Product& product = staged.product;
+  const bool arithmetic = product.mode == Mode::fp32 || product.mode == Mode::tf32x3;
+  return arithmetic || product.problem.window.enabled ? 0.7 : 0.1;
+}
 
 /// The time of a tiled or Hopper kernel, built up from the time of one step on one SM.
 class TileModel {
  public:
-  TileModel(const Product& product, const Choice& choice, const Geometry& geometry, const Costs& costs)
+  TileModel(const Product& product, const Choice& choice, const Geometry& geometry, const Machine& machine,
+            const Costs& costs)
       : product_(product),
         choice_(choice),
         g_(geometry),
+        machine_(machine),
         shared_(costs.shared),
-        costs_(family_costs(costs)) {}
+        costs_(family_costs(costs)),
+        late_(machine.generation == Generation::sm90a &&
+              2 * real(g_.blocks) > usable_sms() * choice.residents),
+        prefetched_(late_ ? 0
+                          : g_.pipeline.prefetch.bytes / real(g_.schedule.split_blocks) / gemm::kBlockBytes) {
+  }
 
-  [[nodiscard]] double cycles(const Machine& machine, double memory, double crowding) const {
+  [[nodiscard]] double cycles(double memory, double crowding) const {
     const double units = real(g_.schedule.tiles) * choice_.splits * choice_.cluster_size();
-    const double mean = units / usable_sms(machine);
+    const double mean = units / usable_sms();
     const double per_sm = std::ceil(mean);
     double on_sm = sm_cycles(per_sm) * (1 - (mean > 1 ? shared_.idle_sm_relief * (1 - mean / per_sm) : 0));
-    const bool has_room = choice_.residents > per_sm;
-    if (has_room && machine.generation == Generation::sm90a)
+    if (choice_.residents > per_sm && machine_.generation == Generation::sm90a)
       on_sm += crowding * std::min(1.0, mean) * (sm_cycles(per_sm + 1) - on_sm);
 
-    const double from_l2 = units * g_.schedule.split_blocks * gemm::kBlockBytes *
-                           (rows() / choice_.cluster_columns + real(choice_.columns) / choice_.cluster_rows);
-    return costs_.launch + (has_room ? 0 : costs_.blocked_launch) +
-           (g_.cluster > 1 ? shared_.cluster_start : 0) +
-           overlapped(overlapped(on_sm, from_l2 / (shared_.l2_rate * machine.sm_count)), memory) +
-           last_epilogue();
+    const double start =
+        costs_.launch + (late_ ? costs_.blocked_launch : 0) + (g_.cluster > 1 ? shared_.cluster_start : 0);
+    const double loaders = units + (late_ ? shared_.late_packing * (per_sm * usable_sms() - units) : 0);
+    const double exposed = memory * (1 - shared_.early_memory * prefetched_);
+    const double total =
+        start + overlapped(overlapped(on_sm, loaders * l2_cycles()), exposed) + last_epilogue();
+    // What a block prefetches still takes memory's time, from the kernel before it.
+    return prefetched_ > 0 ? overlapped(total, memory) : total;
   }
 
  private:
@@ -86,11 +101,20 @@ class TileModel {
   }
 
   /// SMs come in groups of about 16, and a cluster must lie within one.
-  [[nodiscard]] double usable_sms(const Machine& machine) const {
-    if (g_.cluster <= 2 || machine.sm_count < 16) return machine.sm_count;
-    const int groups = machine.sm_count / 16;
+  [[nodiscard]] double usable_sms() const {
+    if (g_.cluster <= 2 || machine_.sm_count < 16) return machine_.sm_count;
+    const int groups = machine_.sm_count / 16;
     const int blocks = 16 * choice_.residents / g_.cluster * g_.cluster;
     return shared_.cluster_fill * groups * blocks / choice_.residents;
+  }
+
+  /// Of the whole L2, for one block's tile. Requests of nearby SMs for the same line are served together.
+  [[nodiscard]] double l2_cycles() const {
+    const bool neighbours = g_.cluster == 1 && g_.schedule.band_rows.value > 1;
+    const double repeated = shared_.neighbour_load + (late_ ? shared_.late_neighbour : 0);
+    const double a = rows() / choice_.cluster_columns;
+    const double b = choice_.columns * (neighbours ? repeated : 1) / choice_.cluster_rows;
+    return (a + b) * g_.schedule.split_blocks * gemm::kBlockBytes / (shared_.l2_rate * machine_.sm_count);
   }
 
   [[nodiscard]] double step_loads() const {
@@ -115,7 +139,8 @@ class TileModel {
     const double busy = hopper() ? overlapped(arithmetic, loads) : arithmetic + loads;
     const double alone = costs_.step_latency + (choice_.cluster_size() > 1 ? shared_.shared_step : 0) +
                          costs_.lone_slowdown * (hopper() ? arithmetic / warpgroups() : busy);
-    const double waiting = std::max(alone, costs_.load_latency / (g_.schedule.stages - 1)) / together;
+    const double latency = costs_.load_latency * (1 - shared_.early_latency * prefetched_);
+    const double waiting = std::max(alone, latency / (g_.schedule.stages - 1)) / together;
     return std::max(busy, waiting) + shared_.imperfect_overlap * std::min(busy, waiting);
   }
 
@@ -147,8 +172,11 @@ class TileModel {
   const Product& product_;
   const Choice& choice_;
   const Geometry& g_;
+  const Machine& machine_;
   const SharedCosts& shared_;
   TileCosts costs_;
+  bool late_;          ///< Not every block finds room beside a kernel like this one.
+  double prefetched_;  ///< The share of the operands that arrives while the kernel before runs.
 };
 
 }  // namespace
@@ -165,8 +193,9 @@ double estimate(const Staged& staged, const Choice& choice, const Geometry& geom
   } else if (choice.family == Family::gemv) {
     cycles += overlapped(memory, gemv_cycles(product, choice, geometry, machine, shared));
   } else {
-    cycles = TileModel(product, choice, geometry, costs)
-                 .cycles(machine, memory, neighbours == Neighbours::same ? 0 : crowding_of(product.mode));
+    cycles = TileModel(product, choice, geometry, machine, costs)
+                 .cycles(memory * (staged.input.vectors != 0 ? shared.copied_memory : 1),
+                         crowding_of(staged, neighbours));
   }
   // Filters are taken to be prepared once.
   const int64_t copied =

@@ -9,6 +9,10 @@ namespace {
 /// Blocks in flight then cover a roughly square patch of D, which is what spares the L2 most.
 constexpr int kBandRows = 2048;
 constexpr int kWantedStages = 4;
+/// Bytes a cycle for each SM: about three quarters of memory's rate, which leaves the running kernel some.
+constexpr int64_t kPrefetchRate = 10;
+/// Each half of the L2 keeps a copy of what its SMs read, and must hold the running kernel's operands too.
+constexpr int64_t kMostPrefetchedBytes = int64_t{12} << 20U;
 
 int64_t count_tiles(const Product& product, int rows, int columns) {
   return product.batch_count() * ceil_div(product.problem.m, rows) * ceil_div(product.problem.n, columns);
@@ -49,12 +53,12 @@ std::optional<Geometry> lay_out_tiled(const Product& product, const Choice& choi
   const int useful = machine.generation == Generation::sm75 ? 2 : std::max(2, g.schedule.split_blocks + 1);
   g.schedule.stages =
       std::min({(shared_budget(choice, machine) - table) / stage, gemm::kMaxTiledStages, useful});
-  g.shared_bytes =
-      std::max(g.schedule.stages * stage + table, gemm::sum_tile_bytes(choice.rows, choice.columns));
+  if (machine.generation == Generation::sm90a) g.cluster = choice.splits;
+  g.shared_bytes = std::max(g.schedule.stages * stage + table,
+                            gemm::sum_tile_bytes(choice.rows, choice.columns, g.cluster));
   if (g.schedule.stages < 2 || g.shared_bytes > shared_budget(choice, machine)) return {};
   g.blocks = int64_t{g.schedule.tiles} * choice.splits;
   if (machine.generation == Generation::sm90a) {
-    g.cluster = choice.splits;
     if (choice.residents < gemm::tiled_blocks_per_sm(choice.rows, choice.columns))
       limit_residents(g, choice, machine);
   } else if (choice.splits > 1) {
@@ -92,8 +96,8 @@ bool place_buffers(Geometry& g, Mode mode, const Choice& choice, int budget, boo
   int& stages = g.schedule.stages;
   const auto output = [&] {
     if (direct_output) return pipe.slabs * slab_set;
-    return mode == Mode::fp32 ? gemm::fma_sum_bytes(choice.columns)
-                              : gemm::sum_tile_bytes(choice.rows, choice.columns);
+    const int sums = gemm::sum_tile_bytes(choice.rows, choice.columns, choice.splits);
+    return mode == Mode::fp32 ? std::max(sums, gemm::fma_sum_bytes(choice.columns)) : sums;
   };
   if (pipe.workers < g.schedule.tiles) {
     while (pipe.slabs > 1 && (budget - output()) / stage < kWantedStages) pipe.slabs /= 2;
@@ -106,6 +110,23 @@ bool place_buffers(Geometry& g, Mode mode, const Choice& choice, int budget, boo
   }
   g.shared_bytes = pipe.barrier_offset + gemm::kHopperBarrierBytes;
   return stages >= 2 && pipe.barrier_offset <= budget;
+}
+
+/// For the first `tiles` of the schedule, which are those that start early.
+gemm::Prefetch plan_prefetch(const Product& product, const Choice& choice, const gemm::Schedule& schedule,
+                             int64_t tiles, const Machine& machine) {
+  const gemm::Problem& p = product.problem;
+  const int64_t down = std::min<int64_t>(tiles, schedule.band_rows.value);
+  const int64_t across =
+      std::min<int64_t>(ceil_div(tiles, down), schedule.band_tiles.value / schedule.band_rows.value);
+  const int64_t a_rows = p.window.enabled ? 0 : std::min(p.m, choice.rows * choice.cluster_rows);
+  const int64_t b_rows = std::min(p.n, choice.columns * choice.cluster_columns);
+  const int64_t rows = (a_rows * tiles / across + b_rows * tiles / down) * choice.splits;
+  return {.bytes = static_cast<int>(
+              std::min(int64_t{schedule.split_blocks} * gemm::kBlockBytes, kMostPrefetchedBytes / rows)),
+          .pace = static_cast<int>(rows * gemm::kBlockBytes / (kPrefetchRate * machine.sm_count)),
+          .a_sharers = divisor(std::min(across * choice.cluster_columns, ceil_div(p.n, choice.columns))),
+          .b_sharers = divisor(std::min(down * choice.cluster_rows, ceil_div(p.m, choice.rows)))};
 }
 
 std::optional<Geometry> lay_out_hopper(const Product& product, const Choice& choice, const Machine& machine) {
@@ -135,7 +156,7 @@ std::optional<Geometry> lay_out_hopper(const Product& product, const Choice& cho
   pipe.workers = stays ? std::min(slots, g.schedule.tiles) : g.schedule.tiles;
   if (!place_buffers(g, product.mode, choice, shared_budget(choice, machine), direct_output)) return {};
   if (!fma || choice.residents < gemm::kFmaBlocksPerSm) limit_residents(g, choice, machine);
-  pipe.prefetch_blocks = std::min(g.schedule.split_blocks, g.schedule.stages);
+  pipe.prefetch = plan_prefetch(product, choice, g.schedule, std::min(slots, g.schedule.tiles), machine);
   g.blocks = int64_t{pipe.workers} * g.cluster;
   return g;
 }

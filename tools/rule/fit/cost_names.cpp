@@ -51,6 +51,12 @@ constexpr auto kSharedFields =
                                                  {"cluster_fill", &SharedCosts::cluster_fill},
                                                  {"imperfect_overlap", &SharedCosts::imperfect_overlap},
                                                  {"idle_sm_relief", &SharedCosts::idle_sm_relief},
+                                                 {"early_memory", &SharedCosts::early_memory},
+                                                 {"early_latency", &SharedCosts::early_latency},
+                                                 {"neighbour_load", &SharedCosts::neighbour_load},
+                                                 {"copied_memory", &SharedCosts::copied_memory},
+                                                 {"late_packing", &SharedCosts::late_packing},
+                                                 {"late_neighbour", &SharedCosts::late_neighbour},
                                                  {"scalar_load", &SharedCosts::scalar_load},
                                                  {"shared_load", &SharedCosts::shared_load},
                                                  {"shared_step", &SharedCosts::shared_step},
@@ -61,7 +67,9 @@ constexpr auto kSharedFields =
                                                  {"gemv_per_product", &SharedCosts::gemv_per_product},
                                                  {"gemv_per_half", &SharedCosts::gemv_per_half},
                                                  {"gemv_trip", &SharedCosts::gemv_trip},
-                                                 {"gemv_wave", &SharedCosts::gemv_wave}});
+                                                 {"gemv_wave", &SharedCosts::gemv_wave},
+                                                 {"gemv_split", &SharedCosts::gemv_split},
+                                                 {"gemv_block", &SharedCosts::gemv_block}});
 
 static_assert(sizeof(Costs) ==
               sizeof(double) * (kFamilies.size() * kTileFields.size() + kSharedFields.size()));

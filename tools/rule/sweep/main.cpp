@@ -56,7 +56,7 @@ void sweep(const Gpu& gpu, const bench::RandomOperands& values, const std::strin
   std::vector<std::optional<PreparedWeights>> prepared(sets.size());
   const Planner planner(gpu);
   const double fastest = options.front().microseconds;
-  const int launches = timed ? std::clamp(static_cast<int>(kGraphMicroseconds / fastest), 2, 12) : 1;
+  const int launches = timed ? std::clamp(static_cast<int>(kGraphMicroseconds / fastest), 2, 24) : 1;
   bool residual = false;
   if constexpr (requires { spec.residual; }) residual = spec.residual;
   const AnyView addend = values.bias.make(gpu, residual ? sizes_of(spec).out : 0);

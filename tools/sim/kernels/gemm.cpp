@@ -64,8 +64,8 @@ void tiled(Mode mode, int rows, int columns, const Grid& grid, const Problem& p)
   const Schedule& s = p.schedule;
   const Scalar type = scalar_of(mode);
   const int table = p.window.enabled ? rows * kWindowEntryBytes : 0;
-  const int shared =
-      std::max(s.stages * tiled_stage_bytes(mode, rows, columns) + table, sum_tile_bytes(rows, columns));
+  const int sums = sum_tile_bytes(rows, columns, s.partial_stride == 0 ? s.splits.value : 1);
+  const int shared = std::max(s.stages * tiled_stage_bytes(mode, rows, columns) + table, sums);
   require(s.stages >= 2 && std::cmp_less_equal(shared, grid.shared_bytes), "too little shared memory");
 
   // A cluster's blocks add their sums among themselves, so they are one unit of work here.

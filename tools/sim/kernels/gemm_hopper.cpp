@@ -86,7 +86,8 @@ void check_pipeline(Mode mode, int columns, const Grid& grid, const MappedTensor
   require((a.box[1] * pipe.cluster_columns + b.box[1] * pipe.cluster_rows) * kBlockBytes == pipe.stage_bytes,
           "a barrier would wait for bytes that never come");
   const int stages = p.schedule.stages * hopper_stage_bytes(mode, pipe.tile_rows, columns);
-  const int sums = mode == Mode::fp32 ? fma_sum_bytes(columns) : sum_tile_bytes(pipe.tile_rows, columns);
+  const int sums = std::max(sum_tile_bytes(pipe.tile_rows, columns, p.schedule.splits.value),
+                            mode == Mode::fp32 ? fma_sum_bytes(columns) : 0);
   const int output = pipe.slab_offset +
                      (pipe.slabs == 0 ? sums : pipe.slabs * pipe.tile_rows * slab_row_bytes(mode, columns));
   require(p.schedule.stages >= 2 && std::max(stages, output) <= pipe.barrier_offset &&
