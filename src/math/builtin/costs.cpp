@@ -3,6 +3,7 @@
 
 namespace barecuda::builtin {
 
+// NOLINTBEGIN(modernize-use-std-numbers): a fitted value may lie near one by chance
 const Costs kFittedCosts{
     .fma = {.launch = 1567,
             .blocked_launch = 376.7,
@@ -122,5 +123,6 @@ const Costs kFittedCosts{
                .gemv_split = 383,
                .gemv_block = 296.2},
 };
+// NOLINTEND(modernize-use-std-numbers)
 
 }  // namespace barecuda::builtin

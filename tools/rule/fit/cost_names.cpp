@@ -96,11 +96,12 @@ std::string source_of(const Costs& costs) {
   std::ostringstream out;
   out.precision(4);
   out << "// Written by rule_fit; docs/builtin.md has the steps.\n"
-         "#include \"math/builtin/costs.hpp\"\n\nnamespace barecuda::builtin {\n\nconst Costs "
-         "kFittedCosts{\n";
+         "#include \"math/builtin/costs.hpp\"\n\nnamespace barecuda::builtin {\n\n"
+         "// NOLINTBEGIN(modernize-use-std-numbers): a fitted value may lie near one by chance\n"
+         "const Costs kFittedCosts{\n";
   for (const auto& family : kFamilies) write_group(out, family.name, costs.*family.member, kTileFields);
   write_group(out, "shared", costs.shared, kSharedFields);
-  out << "};\n\n}  // namespace barecuda::builtin\n";
+  out << "};\n// NOLINTEND(modernize-use-std-numbers)\n\n}  // namespace barecuda::builtin\n";
   return out.str();
 }
 
