@@ -1,5 +1,5 @@
 # The commands, and what they are made of, are a library so that tests can call into them.
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp ../toolchain/*.cpp ../bench/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp ../bench/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(barecuda_commands STATIC ${sources})
 target_link_libraries(barecuda_commands PUBLIC barecuda PRIVATE barecuda_cli11)

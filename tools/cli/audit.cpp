@@ -8,7 +8,7 @@
 
 #include "cli/gpu_flags.hpp"
 #include "core/opening.hpp"
-#include "toolchain/support.hpp"
+#include "cli/toolchain/support.hpp"
 
 namespace barecuda::cli {
 namespace {

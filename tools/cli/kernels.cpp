@@ -5,9 +5,9 @@
 #include <memory>
 #include <thread>
 
-#include "toolchain/build.hpp"
-#include "toolchain/check.hpp"
-#include "toolchain/describe.hpp"
+#include "cli/toolchain/build.hpp"
+#include "cli/toolchain/check.hpp"
+#include "cli/toolchain/describe.hpp"
 
 namespace barecuda::cli {
 namespace {

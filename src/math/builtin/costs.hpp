@@ -64,7 +64,7 @@ struct Costs {
   SharedCosts shared;
 };
 
-/// Fitted to an H100 by tools/rule.
+/// Fitted to an H100 by tools/dev/rule.
 extern const Costs kFittedCosts;
 
 }  // namespace barecuda::builtin

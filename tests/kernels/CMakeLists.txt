@@ -1,0 +1,2 @@
+barecuda_test(kernels GPU)
+target_link_libraries(test_kernels PRIVATE barecuda_test_basic)

@@ -1,2 +1,0 @@
-barecuda_test(launch GPU)
-target_link_libraries(test_launch PRIVATE barecuda_test_basic)

@@ -1,0 +1,243 @@
+#include "cli/toolchain/build.hpp"
+
+#include <algorithm>
+#include <mutex>
+
+#include "cli/toolchain/compiler_output.hpp"
+#include "cli/toolchain/process.hpp"
+
+namespace barecuda::toolchain {
+namespace {
+
+bool has_hash(const fs::path& file, std::string_view hash) {
+  return fs::is_regular_file(file) && sha256(read_file(file)) == hash;
+}
+
+/// Compiles into a scratch folder whatever `old` does not already hold: first all PTX, then all cubins.
+class Builder {
+ public:
+  struct Job {
+    const Variant* variant = nullptr;
+    const VariantRecord* old = nullptr;
+    VariantRecord record{};
+    std::vector<std::string> fresh{};  ///< The files that are in the scratch folder.
+    std::string failure{};
+  };
+
+  Builder(const Project& project, const BuildOptions& options, const Manifest& old)
+      : project_(project), options_(options), compilers_(options.compilers, project.folder()) {
+    for (const Variant& variant : project.variants) jobs_.push_back({&variant, old.find(variant)});
+    parallel_for(jobs_.size(), options.jobs,
+                 [&](std::size_t i) { attempt(jobs_[i], [&] { make_ptx(jobs_[i]); }); });
+
+    std::vector<std::pair<Job*, std::size_t>> cubins;
+    for (Job& job : jobs_) {
+      if (!job.failure.empty()) continue;
+      job.record.cubins.resize(job.variant->cubins.size());
+      for (std::size_t i = 0; i < job.record.cubins.size(); ++i) cubins.emplace_back(&job, i);
+    }
+    parallel_for(cubins.size(), options.jobs, [&](std::size_t i) {
+      attempt(*cubins[i].first, [&] { make_cubin(*cubins[i].first, cubins[i].second); });
+    });
+  }
+
+  [[nodiscard]] const std::vector<Job>& jobs() const noexcept { return jobs_; }
+  [[nodiscard]] fs::path staged(const std::string& file) const { return scratch_.path() / file; }
+
+ private:
+  void attempt(Job& job, detail::FunctionRef<void()> work) {
+    try {
+      work();
+    } catch (const std::exception& error) {
+      const std::scoped_lock lock(mutex_);
+      if (job.failure.empty()) job.failure = error.what();
+    }
+  }
+
+  void made(Job& job, const std::string& file, const std::string& remarks) {
+    const std::scoped_lock lock(mutex_);
+    job.fresh.push_back(file);
+    if (options_.progress) options_.progress(file, remarks);
+  }
+
+  [[nodiscard]] bool is_current(const ImagePlan& plan, const ImageRecord* old) const {
+    return !options_.force && old != nullptr && old->file == plan.file && plan.step.admits(old->step) &&
+           has_hash(project_.images() / old->file, old->sha256);
+  }
+
+  /// Returns what it printed.
+  [[nodiscard]] std::string run_step(const Compiler& compiler, const ImagePlan& plan,
+                                     const std::vector<std::string>& files) const {
+    std::vector<std::string> command{compiler.program};
+    command.insert(command.end(), plan.step.arguments.begin(), plan.step.arguments.end());
+    command.insert(command.end(), files.begin(), files.end());
+    command.insert(command.end(), {"-o", staged(plan.file)});
+    Finished finished = run_process(command, project_.folder());
+    if (finished.status != 0) {
+      fail(ErrorKind::invalid_file, plan.step.tool, ' ', compiler.release, " failed with status ",
+           finished.status, " making ", project_.images() / plan.file, ":\n", remarks_in(finished.output));
+    }
+    return std::move(finished.output);
+  }
+
+  void make_ptx(Job& job) {
+    const Variant& variant = *job.variant;
+    const auto unchanged = [&](const auto& source) {
+      return has_hash(project_.locate(source.first), source.second);
+    };
+    VariantRecord& record = job.record;
+    record = {variant.area, variant.tier, variant.source};
+    if (job.old != nullptr && job.old->source == variant.source && is_current(variant.ptx, &job.old->ptx) &&
+        std::ranges::all_of(job.old->hashes, unchanged)) {
+      record.hashes = job.old->hashes;
+      record.ptx = job.old->ptx;
+      record.entries =
+          detail::inspect_image(read_file(project_.images() / record.ptx.file), record.ptx.file).entries;
+      return;
+    }
+
+    const fs::path source = project_.locate(variant.source);
+    if (!fs::is_regular_file(source)) {
+      fail(ErrorKind::io, source, " does not exist; correct the \"source\" of area ", variant.area, " in ",
+           project_.file);
+    }
+    const auto started = fs::file_time_type::clock::now();
+    record.ptx = {variant.ptx.file, variant.ptx.target, variant.ptx.step};
+    std::vector<std::string> inputs{variant.source};
+    std::string remarks;
+    std::string text;
+    if (variant.ptx.step.tool.empty()) {
+      text = read_file(source);
+    } else {
+      const Compiler nvcc = compilers_.find(variant.ptx.step);
+      record.ptx.step.release = nvcc.release;
+      const fs::path rule = staged(variant.ptx.file + ".d");
+      remarks = run_step(
+          nvcc, variant.ptx,
+          {"-ccbin", compilers_.host_compiler(nvcc), "-MMD", "-MF", rule, "-x", "cu", variant.source});
+      for (std::string& header : own_dependencies(read_file(rule))) inputs.push_back(std::move(header));
+      text = without_paths(without_asm_markers(read_file(staged(variant.ptx.file))));
+    }
+    hash_inputs(record, inputs, started);
+    stage_ptx(record, text, source);
+    made(job, variant.ptx.file, std::string(detail::trim(remarks)));
+  }
+
+  void hash_inputs(VariantRecord& record, const std::vector<std::string>& inputs,
+                   fs::file_time_type started) const {
+    for (const std::string& input : inputs) {
+      const fs::path file = project_.locate(input);
+      record.hashes[input] = sha256(read_file(file));
+      // Otherwise the new text's hash would vouch for the old text's code.
+      if (const auto saved = fs::last_write_time(file);
+          saved > started && saved <= fs::file_time_type::clock::now()) {
+        fail(ErrorKind::io, file, " was saved while it was being compiled; run ", project_.build_command(),
+             " again");
+      }
+    }
+  }
+
+  void stage_ptx(VariantRecord& record, std::string_view text, const fs::path& source) const {
+    ImageInfo info = detail::inspect_image(text, source.native());
+    if (info.format != ImageFormat::ptx) {
+      fail(ErrorKind::invalid_file, source, " is a compiled binary, not PTX; load it with Module::from_file");
+    }
+    if (info.target != record.tier.target) {
+      fail(ErrorKind::invalid_file, source, " is PTX for ", info.target, ", not for tier ", record.tier,
+           "; give area ", record.area, R"( "tiers": {")", Tier{info.target}, "\": [...]} in ",
+           project_.file);
+    }
+    const std::string clean = detail::clean_ptx(text);
+    detail::replace_file(staged(record.ptx.file), clean);
+    record.entries = std::move(info.entries);
+    record.ptx.sha256 = sha256(clean);
+    record.ptx.oldest_driver = detail::oldest_driver_for_isa(info.isa);
+  }
+
+  void make_cubin(Job& job, std::size_t index) {
+    const ImagePlan& plan = job.variant->cubins[index];
+    ImageRecord& record = job.record.cubins[index];
+    const ImageRecord& ptx = job.record.ptx;
+    if (job.old != nullptr && job.old->ptx.sha256 == ptx.sha256 &&
+        is_current(plan, job.old->cubin(plan.target))) {
+      record = *job.old->cubin(plan.target);
+      return;
+    }
+    const Compiler ptxas = compilers_.find(plan.step);
+    const fs::path input =
+        fs::exists(staged(ptx.file)) ? staged(ptx.file) : fs::absolute(project_.images() / ptx.file);
+    const std::string log = run_step(ptxas, plan, {"-v", input});
+    const std::string bytes = read_file(staged(plan.file));
+    detail::inspect_image(bytes, plan.file);
+    record = {.file = plan.file,
+              .target = plan.target,
+              .step = {plan.step.tool, ptxas.release, plan.step.arguments},
+              .sha256 = sha256(bytes),
+              .oldest_driver = oldest_driver_for_cubin(plan.target, ptxas.release),
+              .spills = spills_in(log)};
+    made(job, plan.file, remarks_in(log));
+  }
+
+  const Project& project_;
+  const BuildOptions& options_;
+  Compilers compilers_;
+  Scratch scratch_;
+  std::mutex mutex_;
+  std::vector<Job> jobs_;
+};
+
+/// A manifest that cannot be read, as after a merge conflict, only means that everything is built again.
+Manifest previous_manifest(const Project& project) {
+  try {
+    return Manifest::read(project.manifest());
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+}  // namespace
+
+BuildResult build(const Project& project, const BuildOptions& options) {
+  const Manifest old = previous_manifest(project);
+  const Builder builder(project, options, old);
+
+  BuildResult result;
+  Manifest manifest;
+  for (const Builder::Job& job : builder.jobs()) {
+    if (!job.failure.empty()) {
+      if (std::ranges::count(result.failures, job.failure) == 0) result.failures.push_back(job.failure);
+      if (job.old != nullptr) manifest.variants.push_back(*job.old);
+      continue;
+    }
+    fs::create_directories(project.images());
+    for (const std::string& file : job.fresh) {
+      detail::replace_file(project.images() / file, read_file(builder.staged(file)));
+    }
+    manifest.variants.push_back(job.record);
+    result.built += job.fresh.size();
+    result.kept += 1 + job.record.cubins.size() - job.fresh.size();
+  }
+  if (manifest.variants.empty()) return result;
+
+  // An untouched manifest spares the application's build a reconfiguration.
+  const std::string text = manifest.text();
+  if (!has_hash(project.manifest(), sha256(text))) detail::replace_file(project.manifest(), text);
+  const std::vector<std::string> wanted = manifest.files();
+  for (const std::string& file : old.files()) {
+    if (std::ranges::count(wanted, file) == 0) fs::remove(project.images() / file);
+  }
+  return result;
+}
+
+Manifest rebuild(const Project& project, const BuildOptions& options) {
+  const Manifest nothing;
+  const Builder builder(project, options, nothing);
+  Manifest manifest;
+  for (const Builder::Job& job : builder.jobs()) {
+    if (!job.failure.empty()) fail(ErrorKind::invalid_file, job.failure);
+    manifest.variants.push_back(job.record);
+  }
+  return manifest;
+}
+
+}  // namespace barecuda::toolchain

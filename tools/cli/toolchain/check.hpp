@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/toolchain/manifest.hpp"
+
+namespace barecuda::toolchain {
+
+struct Finding {
+  std::string check{};  ///< A stable name; docs/kernels.md lists them.
+  fs::path file{};
+  std::string message{};  ///< The cause, then after a semicolon the cure.
+};
+
+/// Everything that is wrong with a project's committed images. It runs no compiler and writes nothing.
+std::vector<Finding> check(const Project& project);
+
+/// The committed images that differ from those of `rebuilt`.
+std::vector<Finding> compare(const Project& project, const Manifest& rebuilt);
+
+}  // namespace barecuda::toolchain

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "cli/toolchain/project.hpp"
+
+namespace barecuda::toolchain {
+
+struct ImageRecord {
+  std::string file{};
+  Target target{};
+  Step step{};  ///< With the version of the compiler that really ran.
+  std::string sha256{};
+  Version oldest_driver{};
+  std::map<std::string, std::int64_t> spills{};  ///< Bytes stored, by function.
+};
+
+struct VariantRecord {
+  std::string area{};
+  Tier tier{};
+  std::string source{};
+  std::map<std::string, std::string>
+      hashes{};  ///< Of the source and of the project's headers that it includes.
+  std::vector<ImageEntry> entries{};
+  ImageRecord ptx{};
+  std::vector<ImageRecord> cubins{};
+
+  [[nodiscard]] const ImageRecord* cubin(Target target) const noexcept;
+};
+
+/// What was built, and from what. barecuda_add_kernels() reads the file too.
+struct Manifest {
+  std::vector<VariantRecord> variants{};
+
+  /// Throws `io` or `invalid_file`.
+  static Manifest read(const fs::path& file);
+  [[nodiscard]] std::string text() const;
+
+  [[nodiscard]] const VariantRecord* find(const Variant& variant) const noexcept;
+  [[nodiscard]] std::vector<std::string> files() const;
+};
+
+/// The CUDA level of the first driver that loads a cubin. A driver takes cubins from any ptxas of its major.
+Version oldest_driver_for_cubin(Target target, Release ptxas) noexcept;
+
+}  // namespace barecuda::toolchain
