@@ -1,12 +1,11 @@
 #include "loader/driver.hpp"
 
-#include <pthread.h>
-
 #include <cstdlib>
 #include <mutex>
 
 #include "base/fail.hpp"
 #include "base/file.hpp"
+#include "base/os/lifetime.hpp"
 #include "loader/locate.hpp"
 
 namespace barecuda::detail {
@@ -180,8 +179,8 @@ void start_driver(const LoadedDriver& driver) {
   // After cuInit, so that at exit this runs before the driver's own handlers do.
   static std::once_flag watching;
   std::call_once(watching, [] {
-    ::pthread_atfork(nullptr, nullptr, [] { process_state = ProcessState::forked; });
-    std::atexit([] {
+    os::in_forked_child([]() noexcept { process_state = ProcessState::forked; });
+    os::at_exit([]() noexcept {
       auto running = ProcessState::running;
       process_state.compare_exchange_strong(running, ProcessState::exiting);
     });

@@ -43,7 +43,8 @@ bool is_fatal(raw::Result result) noexcept;
 DriverRelease release_in_file_name(std::string_view name);
 DriverRelease release_in_kernel_report(std::string_view text);
 
-/// Once this leaves `running`, the driver must be left alone.
+/// Once this leaves `running`, the driver must be left alone. Unloading a plugin does not change it:
+/// the driver stays, so the plugin's objects wait for their work and give everything back as usual.
 enum class ProcessState : unsigned char { running, exiting, forked };
 extern constinit std::atomic<ProcessState> process_state;
 

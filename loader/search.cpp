@@ -1,38 +1,17 @@
 #include "loader/search.hpp"
 
-#include <dlfcn.h>
-
 #include <algorithm>
-#include <cstdlib>
 #include <cstring>
 
 #include "base/fail.hpp"
 #include "base/file.hpp"
+#include "base/os/environment.hpp"
+#include "base/os/library.hpp"
+#include "base/os/process.hpp"
 
 namespace barecuda::detail {
 namespace fs = std::filesystem;
 namespace {
-
-/// A set-user-ID program sees no variables, as the system loader would have it.
-Paths paths_in_variable(const char* name) {
-  const char* value = ::secure_getenv(name);
-  if (value == nullptr) return {};
-  const auto parts = split(value, ':');
-  return {parts.begin(), parts.end()};
-}
-
-/// The program's run path and the system's default folders, as the dynamic loader has them.
-Paths dynamic_loader_folders() {
-  void* program = ::dlopen(nullptr, RTLD_LAZY);
-  Dl_serinfo size{};
-  if (::dlinfo(program, RTLD_DI_SERINFOSIZE, &size) != 0) return {};
-  std::vector<Dl_serinfo> storage(size.dls_size / sizeof(Dl_serinfo) + 1, size);
-  if (::dlinfo(program, RTLD_DI_SERINFO, storage.data()) != 0) return {};
-  const Dl_serpath* entries = storage[0].dls_serpath;
-  Paths folders;
-  for (const Dl_serpath& entry : std::span(entries, size.dls_cnt)) folders.emplace_back(entry.dls_name);
-  return folders;
-}
 
 bool is_default_folder(const fs::path& folder) {
   const fs::path base = folder.native().ends_with("-linux-gnu") ? folder.parent_path() : folder;
@@ -73,22 +52,22 @@ Paths parse_loader_cache(std::string_view bytes) {
 SearchPlaces SearchPlaces::of_this_process(const Paths& profile_folders) {
   std::error_code unknown;
   SearchPlaces places{.profile_folders = profile_folders,
-                      .program_folder = fs::read_symlink("/proc/self/exe", unknown).parent_path(),
-                      .loader_folders = paths_in_variable("LD_LIBRARY_PATH")};
+                      .program_folder = os::program_path().parent_path(),
+                      .loader_folders = os::paths_in_variable("LD_LIBRARY_PATH")};
   for (const char* variable : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
-    for (const fs::path& prefix : paths_in_variable(variable)) {
+    for (const fs::path& prefix : os::paths_in_variable(variable)) {
       places.environments.push_back(prefix);
       for (const fs::path& folder : site_packages_of(prefix)) places.site_packages.push_back(folder);
     }
   }
-  for (const fs::path& folder : dynamic_loader_folders()) {
+  for (const fs::path& folder : os::library_folders()) {
     (is_default_folder(folder) ? places.default_folders : places.loader_folders).push_back(folder);
   }
   if (const fs::path cache = "/etc/ld.so.cache"; fs::exists(cache, unknown)) {
     or_log([&] { places.loader_cache = parse_loader_cache(read_file(cache)); });
   }
   for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
-    for (const fs::path& root : paths_in_variable(variable)) places.toolkits.push_back(root);
+    for (const fs::path& root : os::paths_in_variable(variable)) places.toolkits.push_back(root);
   }
   places.toolkits.insert(places.toolkits.end(), {"/usr/local/cuda", "/opt/cuda"});
   return places;

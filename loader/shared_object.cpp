@@ -1,30 +1,22 @@
 #include "loader/shared_object.hpp"
 
-#include <dlfcn.h>
-#include <link.h>
-
 #include "base/fail.hpp"
+#include "base/os/library.hpp"
 
 namespace barecuda::detail {
 
-SharedObject::SharedObject(void* handle) : handle_(handle) {
-  link_map* map = nullptr;
-  if (::dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0) path_ = map->l_name;
-}
+SharedObject::SharedObject(void* handle) : handle_(handle), path_(os::library_path(handle)) {}
 
 SharedObject SharedObject::open(const std::filesystem::path& file) {
-  // Absolute, because dlopen would search for a bare name.
-  void* handle = ::dlopen(std::filesystem::absolute(file).c_str(), RTLD_LAZY | RTLD_LOCAL);
-  if (handle == nullptr) fail(ErrorKind::library_not_found, "cannot load ", file, ": ", ::dlerror());
-  return SharedObject(handle);
+  return SharedObject(os::open_library(file));
 }
 
 std::optional<SharedObject> SharedObject::already_loaded(const std::string& soname) {
-  void* handle = ::dlopen(soname.c_str(), RTLD_LAZY | RTLD_LOCAL | RTLD_NOLOAD);
+  void* handle = os::find_open_library(soname);
   return handle != nullptr ? std::optional(SharedObject(handle)) : std::nullopt;
 }
 
-void* SharedObject::address_of(const char* symbol) const noexcept { return ::dlsym(handle_, symbol); }
+void* SharedObject::address_of(const char* symbol) const noexcept { return os::find_export(handle_, symbol); }
 
 void SharedObject::preflight(const SymbolNames& symbols) const {
   SymbolNames missing;

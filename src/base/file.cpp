@@ -1,22 +1,11 @@
 #include "base/file.hpp"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <atomic>
-#include <cerrno>
-#include <system_error>
 
 #include "base/fail.hpp"
 
 namespace barecuda::detail {
 namespace {
-
-[[noreturn]] void fail_io(std::string_view action, const std::filesystem::path& file) {
-  fail(ErrorKind::io, "cannot ", action, ' ', file, ": ", std::generic_category().message(errno));
-}
 
 void append_utf8(std::string& out, unsigned code) {
   if (code < 0x80) {
@@ -48,56 +37,25 @@ std::string from_utf16(std::string_view bytes, bool little_endian) {
 
 }  // namespace
 
-Descriptor::Descriptor(const std::filesystem::path& file, int flags)
-    : number_(::open(file.c_str(), flags | O_CLOEXEC, 0666)) {
-  if (number_ < 0) fail_io((flags & O_CREAT) != 0 ? "create" : "open", file);
-}
-
-Descriptor::~Descriptor() { ::close(number_); }
-
 std::string read_file(const std::filesystem::path& file, std::size_t limit, ErrorKind too_large) {
-  const Descriptor input(file, O_RDONLY);
-  struct stat status{};
-  if (::fstat(input.get(), &status) != 0) fail_io("read", file);
   const auto check_size = [&](std::size_t size) {
     if (size > limit) {
       fail(too_large, file, " is larger than the limit of ", bytes_text(limit), "; is it the right file?");
     }
   };
-  if (S_ISREG(status.st_mode)) check_size(static_cast<std::size_t>(status.st_size));
+  const os::InputFile input(file);
+  const std::size_t expected = input.size().value_or(0);
+  check_size(expected);
 
-  // The size is only a hint: pipes and files under /proc report 0.
-  std::string content(static_cast<std::size_t>(status.st_size) + 4096, '\0');
-  for (std::size_t filled = 0;;) {
-    if (filled == content.size()) content.resize(2 * filled);
-    const ssize_t got = ::read(input.get(), content.data() + filled, content.size() - filled);
-    if (got == 0) {
-      content.resize(filled);
-      return content;
-    }
-    if (got < 0 && errno != EINTR) fail_io("read", file);
-    filled += static_cast<std::size_t>(std::max<ssize_t>(got, 0));
+  std::string content(expected + 4096, '\0');
+  std::size_t filled = 0;
+  while (const std::size_t got = input.read(std::span(content).subspan(filled))) {
+    filled += got;
     check_size(filled);
+    if (filled == content.size()) content.resize(2 * filled);
   }
-}
-
-void replace_file(const std::filesystem::path& file, std::string_view content) {
-  static constinit std::atomic<unsigned> serial{0};
-  const std::filesystem::path temporary = cat(file, ".tmp", ::getpid(), '-', serial++);
-  try {
-    const Descriptor output(temporary, O_WRONLY | O_CREAT | O_TRUNC);
-    while (!content.empty()) {
-      const ssize_t put = ::write(output.get(), content.data(), content.size());
-      if (put < 0 && errno != EINTR) fail_io("write", file);
-      content.remove_prefix(static_cast<std::size_t>(std::max<ssize_t>(put, 0)));
-    }
-    if (::fsync(output.get()) != 0 || ::rename(temporary.c_str(), file.c_str()) != 0) fail_io("write", file);
-  } catch (...) {
-    ::unlink(temporary.c_str());
-    throw;
-  }
-  const Descriptor folder(file.has_parent_path() ? file.parent_path() : ".", O_RDONLY | O_DIRECTORY);
-  ::fsync(folder.get());  // Some file systems cannot sync a folder; the file itself is safe.
+  content.resize(filled);
+  return content;
 }
 
 std::string decode_text(std::string_view bytes) {

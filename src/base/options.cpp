@@ -1,11 +1,10 @@
 #include <barecuda/options.hpp>
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 
 #include "base/fail.hpp"
+#include "base/os/environment.hpp"
 
 namespace barecuda {
 namespace {
@@ -62,12 +61,8 @@ void read_variable(Options& options, std::string_view name, std::string_view val
 
 Options Options::from_environment() {
   Options options;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view variable = *entry;
-    const std::size_t equals = variable.find('=');
-    if (variable.starts_with("BARECUDA_") && equals < variable.size() - 1) {
-      read_variable(options, variable.substr(0, equals), variable.substr(equals + 1));
-    }
+  for (const auto& [name, value] : detail::os::environment()) {
+    if (name.starts_with("BARECUDA_") && !value.empty()) read_variable(options, name, value);
   }
   return options;
 }

@@ -7,7 +7,7 @@
 #include <deque>
 #include <thread>
 
-#include "core/host_copy.hpp"
+#include "base/os/cpu.hpp"
 #include "core/pinned_block.hpp"
 
 namespace barecuda {
@@ -136,7 +136,7 @@ void upload_run(const Stream& stream, const AnyView& to, std::span<const std::by
     for (auto piece = pieces.next(); piece.second != 0; piece = pieces.next()) {
       const auto [offset, bytes] = piece;
       Stage stage = ring.take(gpu);
-      copy_past_caches(stage->data(), host.subspan(offset, bytes));
+      os::copy_past_caches(stage->data(), host.subspan(offset, bytes));
       enqueue_upload(stream, {to, offset, bytes, stage->data(), stage.get()});
       ring.give_busy(std::move(stage));
     }
@@ -160,7 +160,7 @@ void download_run(const Stream& stream, const AnyView& from, std::span<std::byte
       auto [stage, destination] = std::exchange(ahead, start_next());
       stage->wait(false);
       if (host.size() > cached_download_bytes) {
-        copy_past_caches(destination.data(), {stage->data(), destination.size()});
+        os::copy_past_caches(destination.data(), {stage->data(), destination.size()});
       } else {
         std::memcpy(destination.data(), stage->data(), destination.size());
       }

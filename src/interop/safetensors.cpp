@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/fail.hpp"
+#include "base/os/file.hpp"
 #include "interop/float_conversion.hpp"
-#include "interop/mapped_file.hpp"
 #include "interop/safetensors_header.hpp"
 
 namespace barecuda {
@@ -35,7 +35,7 @@ class SafetensorsFile {
   }
 
   std::string source;
-  MappedFile mapping;
+  os::MappedFile mapping;
   SafetensorsHeader header;
 };
 

@@ -1,13 +1,9 @@
 #include "store/locked_file.hpp"
 
-#include <fcntl.h>
-#include <sys/file.h>
-#include <unistd.h>
-
-#include <cerrno>
 #include <system_error>
 
 #include "base/fail.hpp"
+#include "base/file.hpp"
 
 namespace barecuda::detail {
 namespace {
@@ -19,8 +15,8 @@ bool is_read_only(const fs::path& path) {
   std::error_code error;
   const fs::file_status status = fs::status(path, error);
   const auto any_write = fs::perms::owner_write | fs::perms::group_write | fs::perms::others_write;
-  return fs::exists(status) && ((status.permissions() & any_write) == fs::perms::none ||
-                                ::faccessat(AT_FDCWD, path.c_str(), W_OK, AT_EACCESS) != 0);
+  return fs::exists(status) &&
+         ((status.permissions() & any_write) == fs::perms::none || !os::may_write(path));
 }
 
 /// Follows links, so that a link survives the rename and every name of a file takes the same lock.
@@ -61,17 +57,7 @@ std::string read_if_present(const fs::path& file) {
   return fs::status(file, error).type() == fs::file_type::not_found ? "" : read_file(file);
 }
 
-LockedFile::LockedFile(const fs::path& file)
-    : file_(writable_target(file)), lock_(cat(file_, ".lock"), O_RDWR | O_CREAT) {
-  while (::flock(lock_.get(), LOCK_EX) != 0) {
-    if (errno == EINTR) continue;
-    fail(ErrorKind::io, "cannot lock ", file_, ": ", std::generic_category().message(errno),
-         "; keep the store on a file system that has locks");
-  }
-}
-
-// Closing would not be enough if another thread has forked meanwhile.
-LockedFile::~LockedFile() { ::flock(lock_.get(), LOCK_UN); }
+LockedFile::LockedFile(const fs::path& file) : file_(writable_target(file)), lock_(cat(file_, ".lock")) {}
 
 void LockedFile::replace(std::string_view content) const {
   remove_abandoned_copies(file_);

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "base/file.hpp"
+#include "base/os/file.hpp"
 
 namespace barecuda::detail {
 
@@ -16,9 +16,6 @@ class LockedFile {
  public:
   /// Makes the folder and waits for the lock. Throws `io` if the file or its folder is read-only.
   explicit LockedFile(const std::filesystem::path& file);
-  LockedFile(const LockedFile&) = delete;
-  LockedFile& operator=(const LockedFile&) = delete;
-  ~LockedFile();
 
   void replace(std::string_view content) const;
   /// Renames the file to the first free FILE.damaged-N, and returns that.
@@ -26,7 +23,7 @@ class LockedFile {
 
  private:
   std::filesystem::path file_;
-  Descriptor lock_;
+  os::FileLock lock_;
 };
 
 }  // namespace barecuda::detail

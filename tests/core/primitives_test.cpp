@@ -4,7 +4,7 @@
 #include <thread>
 #include <vector>
 
-#include "core/host_copy.hpp"
+#include "base/os/cpu.hpp"
 #include "core/submit_lock.hpp"
 #include "support/check.hpp"
 
@@ -41,7 +41,7 @@ TEST_CASE("a copy past the caches moves exactly its bytes, at any alignment and 
     const std::size_t to = random() % 100;
     std::vector<std::byte> copied(source.size());
     std::vector<std::byte> expected(source.size());
-    detail::copy_past_caches(&copied[to], from);
+    detail::os::copy_past_caches(&copied[to], from);
     std::ranges::copy(from, &expected[to]);
     REQUIRE((copied == expected));
   }

@@ -12,7 +12,7 @@
 #include <set>
 
 #include "base/fail.hpp"
-#include "base/file.hpp"
+#include "base/os/library.hpp"
 #include "cli/gpu_flags.hpp"
 #include "cli/print.hpp"
 #include "kernels-embedded/demo/entries.hpp"
@@ -108,9 +108,8 @@ double relative_error(const std::vector<float>& got, const std::vector<double>& 
 
 std::set<std::string> nvidia_libraries_mapped() {
   std::set<std::string> names;
-  const std::string maps = detail::read_file("/proc/self/maps");
-  for (const std::string_view line : detail::split(maps, '\n')) {
-    const std::string_view name = line.substr(line.rfind('/') + 1);
+  for (const auto& file : detail::os::open_libraries()) {
+    const std::string name = file.filename();
     for (const char* prefix :
          {"libcuda", "libcublas", "libcudnn", "libcurand", "libcufft", "libnccl", "libnv"}) {
       if (name.starts_with(prefix)) names.emplace(name);

@@ -1,6 +1,7 @@
 #include "cli/gpu_flags.hpp"
 
 #include "base/fail.hpp"
+#include "base/os/process.hpp"
 
 namespace barecuda::cli {
 
@@ -37,7 +38,7 @@ Options GpuFlags::options() const {
 }
 
 std::filesystem::path simulator_path() {
-  const auto prefix = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
+  const auto prefix = detail::os::program_path().parent_path().parent_path();
   std::vector<std::filesystem::path> tried;
   for (const char* folder : {"lib", "lib64", "lib/x86_64-linux-gnu", "lib/aarch64-linux-gnu"}) {
     tried.push_back(prefix / folder / "barecuda/libbarecuda-sim-driver.so");

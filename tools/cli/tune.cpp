@@ -1,7 +1,5 @@
 #include "cli/tune.hpp"
 
-#include <unistd.h>
-
 #include <barecuda/tuner.hpp>
 
 #include <algorithm>
@@ -10,6 +8,7 @@
 #include <cstdio>
 #include <memory>
 
+#include "base/os/process.hpp"
 #include "base/text.hpp"
 #include "cli/gpu_flags.hpp"
 #include "cli/shapes.hpp"
@@ -74,7 +73,7 @@ class TuneRun {
 
  private:
   static void show(const std::string& status) {
-    if (::isatty(STDERR_FILENO) != 0) std::fprintf(stderr, "\r\033[K%s", status.c_str());
+    if (detail::os::standard_error_is_terminal()) std::fprintf(stderr, "\r\033[K%s", status.c_str());
   }
 
   [[nodiscard]] std::ptrdiff_t count(TuneOutcome outcome) const {

@@ -1,8 +1,7 @@
-#include <elf.h>
-
 #include <algorithm>
 #include <map>
 
+#include "base/elf.hpp"
 #include "base/fail.hpp"
 #include "kernels/image/formats.hpp"
 #include "kernels/image/region.hpp"

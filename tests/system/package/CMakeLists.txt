@@ -13,6 +13,19 @@ foreach(profile driver_only strict)
   add_dependencies(test_package plugin_${profile})
 endforeach()
 
+# A plugin that can really be unloaded, since it exports none of g++'s unique symbols, and a host without barecuda.
+add_library(plugin_unloaded MODULE programs/unloaded_plugin.cpp)
+add_executable(plugin_host programs/plugin_host.cpp)
+barecuda_own_target(plugin_unloaded)
+barecuda_own_target(plugin_host)
+file(CONFIGURE OUTPUT exports.map CONTENT "{ global: run_model; local: *; };")
+target_link_options(plugin_unloaded PRIVATE LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map)
+target_link_libraries(plugin_unloaded PRIVATE barecuda)
+target_link_libraries(plugin_host PRIVATE ${CMAKE_DL_LIBS})
+target_compile_definitions(test_package PRIVATE
+  PLUGIN_unloaded="$<TARGET_FILE:plugin_unloaded>" PLUGIN_HOST="$<TARGET_FILE:plugin_host>")
+add_dependencies(test_package plugin_unloaded plugin_host)
+
 # For tools/gpu-steps/package.
 foreach(program bare_driver triton_cubin)
   add_executable(${program} programs/${program}.cpp)

@@ -1,12 +1,11 @@
 #include "cli/toolchain/binary.hpp"
 
-#include <elf.h>
-
 #include <algorithm>
 
+#include "base/elf.hpp"
+#include "cli/toolchain/project.hpp"
 #include "kernels/image/formats.hpp"
 #include "kernels/image/region.hpp"
-#include "cli/toolchain/project.hpp"
 
 namespace barecuda::toolchain {
 namespace {

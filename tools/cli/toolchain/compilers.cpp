@@ -1,11 +1,9 @@
 #include "cli/toolchain/compilers.hpp"
 
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdlib>
 
+#include "base/os/file.hpp"
 #include "cli/toolchain/process.hpp"
 
 namespace barecuda::toolchain {
@@ -23,12 +21,6 @@ void add_toolkits(std::vector<fs::path>& bins, const fs::path& folder) {
   bins.push_back(folder);
   bins.push_back(folder / "bin");
   for (const fs::path& child : sorted_children(folder)) bins.push_back(child / "bin");
-}
-
-/// Keeps a folder that another user put in, say, /tmp from supplying the compiler.
-bool is_trusted(const fs::path& folder) {
-  struct stat status{};
-  return ::lstat(folder.c_str(), &status) == 0 && (status.st_uid == ::geteuid() || status.st_uid == 0);
 }
 
 /// From "Cuda compilation tools, release 12.4, V12.4.131".
@@ -73,7 +65,8 @@ std::vector<fs::path> Compilers::search_path() const {
   if (!bins.empty()) return bins;
 
   for (fs::path folder = project_folder_;; folder = folder.parent_path()) {
-    if (is_trusted(folder / ".compilers")) add_toolkits(bins, folder / ".compilers");
+    // A folder that another user put in, say, /tmp must not supply the compiler.
+    if (detail::os::has_trusted_owner(folder / ".compilers")) add_toolkits(bins, folder / ".compilers");
     if (!folder.has_relative_path()) break;
   }
   if (const char* home = std::getenv("CUDA_HOME"); home != nullptr && *home == '/') {
@@ -93,7 +86,7 @@ const std::vector<Compiler>& Compilers::installed(const std::string& tool) {
   if (const auto known = installed_.find(tool); known != installed_.end()) return known->second;
   std::vector<Compiler> found;
   for (const fs::path& bin : search_path()) {
-    if (::access((bin / tool).c_str(), X_OK) != 0) continue;
+    if (!detail::os::may_execute(bin / tool)) continue;
     // nvcc finds the rest of its toolkit from the folder that it was started in, so only that is resolved.
     const fs::path program = fs::canonical(bin) / tool;
     if (std::ranges::count(found, program, &Compiler::program) != 0) continue;

@@ -1,16 +1,15 @@
-#include <unistd.h>
-
 #include <algorithm>
 #include <atomic>
 #include <cstdio>
 
+#include "base/os/process.hpp"
 #include "sim/driver/api.hpp"
 
 namespace barecuda::sim {
 namespace {
 
 constinit thread_local Device* current_context = nullptr;
-constinit std::atomic<pid_t> started_in{0};
+constinit std::atomic<int> started_in{0};
 
 void configure(Machine& state, const testing::SimulatedMachine& config) {
   state.config = config;
@@ -75,15 +74,15 @@ const testing::SimulatedDevice* current_device() {
 }
 
 api::Guard::Guard() {
-  const pid_t parent = started_in;
-  require(parent == 0 || parent == ::getpid(), Result::not_initialized);
+  const int parent = started_in;
+  require(parent == 0 || parent == detail::os::process_id(), Result::not_initialized);
   held_ = std::unique_lock(lock());
 }
 
 void api::init(unsigned flags) {
   require(flags == 0);
   require(!machine().config.devices.empty(), Result::no_device);
-  started_in = ::getpid();
+  started_in = detail::os::process_id();
 }
 
 void api::driver_get_version(int* level) {

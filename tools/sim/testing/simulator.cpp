@@ -2,8 +2,7 @@
 #include <barecuda/library_handle.hpp>
 #include <barecuda/testing/simulator.hpp>
 
-#include <dlfcn.h>
-
+#include "base/os/library.hpp"
 #include "sim/control.hpp"
 
 namespace barecuda::testing {
@@ -15,10 +14,11 @@ Simulator::Simulator(const SimulatedMachine& machine, const std::filesystem::pat
                 "the simulator's path is not known; link barecuda::testing, or pass the path of "
                 "libbarecuda-sim-driver.so");
   }
-  void* object = ::dlopen(std::filesystem::absolute(library).c_str(), RTLD_LAZY | RTLD_LOCAL);
-  void* entry = object == nullptr ? nullptr : ::dlsym(object, "barecuda_sim_control");
-  if (entry == nullptr)
-    throw Error(ErrorKind::library_not_found, std::string("cannot load the simulator: ") + ::dlerror());
+  void* entry = detail::os::find_export(detail::os::open_library(library), "barecuda_sim_control");
+  if (entry == nullptr) {
+    throw Error(ErrorKind::library_not_found,
+                "cannot load the simulator: " + library.string() + " is another library");
+  }
   control_ = reinterpret_cast<detail::SimulatorControl* (*)()>(entry)();
   release_library_handles();  // They belong to the machine that is about to go.
   control_->reset(machine);

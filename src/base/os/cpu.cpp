@@ -1,4 +1,4 @@
-#include "core/host_copy.hpp"
+#include "base/os/cpu.hpp"
 
 #include <algorithm>
 #include <cstdint>
@@ -7,7 +7,7 @@
 #include <emmintrin.h>
 #endif
 
-namespace barecuda::detail {
+namespace barecuda::detail::os {
 
 void copy_past_caches(std::byte* to, std::span<const std::byte> from) noexcept {
 #ifdef __SSE2__
@@ -27,4 +27,4 @@ void copy_past_caches(std::byte* to, std::span<const std::byte> from) noexcept {
   std::ranges::copy(from, to);
 }
 
-}  // namespace barecuda::detail
+}  // namespace barecuda::detail::os
