@@ -4,12 +4,12 @@
 using namespace barecuda::gemm;
 
 #define BARECUDA_KERNEL(name, threads, ...) \
-  BARECUDA_ENTRY(name, threads)(const __grid_constant__ Problem p) { __VA_ARGS__(p); }
+  BARECUDA_DEPENDENT_ENTRY(name, threads)(const __grid_constant__ Problem p) { __VA_ARGS__(p); }
 
-#define BARECUDA_GEMV_KERNEL(type, rows)                                        \
-  BARECUDA_ENTRY(type##_gemv_##rows, kGemvThreads,                              \
-                 gemv_blocks_per_sm(rows))(const __grid_constant__ Problem p) { \
-    gemv<Scalar::type, rows>(p);                                                \
+#define BARECUDA_GEMV_KERNEL(type, rows)                                                  \
+  BARECUDA_DEPENDENT_ENTRY(type##_gemv_##rows, kGemvThreads,                              \
+                           gemv_blocks_per_sm(rows))(const __grid_constant__ Problem p) { \
+    gemv<Scalar::type, rows>(p);                                                          \
   }
 
 #if __CUDA_ARCH__ < 900
@@ -30,10 +30,10 @@ BARECUDA_DIRECT_KERNELS(f16)
 BARECUDA_DIRECT_KERNELS(bf16)
 #endif
 
-BARECUDA_ENTRY(repack_4, kElementwiseThreads)(const __grid_constant__ Repacks jobs) {
+BARECUDA_DEPENDENT_ENTRY(repack_4, kElementwiseThreads)(const __grid_constant__ Repacks jobs) {
   repack<Scalar::f32>(blockIdx.y == 0 ? jobs.first : jobs.second);
 }
 
-BARECUDA_ENTRY(repack_2, kElementwiseThreads)(const __grid_constant__ Repacks jobs) {
+BARECUDA_DEPENDENT_ENTRY(repack_2, kElementwiseThreads)(const __grid_constant__ Repacks jobs) {
   repack<Scalar::f16>(blockIdx.y == 0 ? jobs.first : jobs.second);
 }

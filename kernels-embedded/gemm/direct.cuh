@@ -17,7 +17,7 @@ struct Widened {
       if constexpr (kType == Scalar::f32) {
         values[i] = __uint_as_float(words[i]);
       } else {
-        const float2 pair = unpack_pair<kType>(words[i]);
+        const float2 pair = unpack_pair<Stored<kType>>(words[i]);
         values[2 * i] = pair.x;
         values[2 * i + 1] = pair.y;
       }
@@ -36,18 +36,18 @@ struct Widened {
 /// Each warp takes two columns, and the schedule's splits are warps here, which take turns along k.
 template <Scalar kType, int kRows>
 BARECUDA_DEVICE void gemv(const Problem& p) {
-  constexpr int kWarps = kGemvThreads / kWarpSize;
+  constexpr int kWarps = kGemvThreads / warp_size;
   constexpr int kInFlight = kRows == 1 ? 4 : 2;
   __shared__ float sums_of[kWarps][kRows][kGemvColumns];
   const Schedule& schedule = p.schedule;
   const Tile tile = schedule.tile(blockIdx.x);
   const int splits = schedule.splits.value;
   const int columns = schedule.splits.divide(kWarps * kGemvColumns).quotient;
-  const int warp = threadIdx.x / kWarpSize;
-  const int lane = threadIdx.x % kWarpSize;
+  const int warp = threadIdx.x / warp_size;
+  const int lane = threadIdx.x % warp_size;
   const Division role = schedule.splits.divide(warp);
-  const int first_byte = (role.remainder * kWarpSize + lane) * kVectorBytes;
-  const int step = splits * kWarpSize * kVectorBytes;
+  const int first_byte = (role.remainder * warp_size + lane) * kVectorBytes;
+  const int step = splits * warp_size * kVectorBytes;
   const int64_t bytes = int64_t{p.k} * bytes_of(kType);
 
   // Rows and columns past the edge repeat the last one, and are not stored.
@@ -62,7 +62,7 @@ BARECUDA_DEVICE void gemv(const Problem& p) {
   for (int j = 0; j < kGemvColumns; ++j) {
     const int column = min(tile.column * columns + role.quotient * kGemvColumns + j, p.n - 1);
     b[j] = element_at<kType>(p.b.data, p.b.batch.offset(tile.batch) + column * p.b.row_stride);
-    const int line = (lane / 4 * splits + role.remainder) * kWarpSize * kVectorBytes + lane % 4 * 128;
+    const int line = (lane / 4 * splits + role.remainder) * warp_size * kVectorBytes + lane % 4 * 128;
     if (line < bytes) prefetch_to_l2(b[j] + line);
   }
   if (threadIdx.x == 0 && p.epilogue.bias != nullptr) {
@@ -105,7 +105,7 @@ BARECUDA_DEVICE void gemv(const Problem& p) {
   for (int at = 0; at < kRows * kGemvColumns; ++at) {
     float sum = sums[at / kGemvColumns][at % kGemvColumns];
 #pragma unroll
-    for (int distance = kWarpSize / 2; distance > 0; distance /= 2)
+    for (int distance = warp_size / 2; distance > 0; distance /= 2)
       sum += __shfl_xor_sync(~0U, sum, distance);
     if (lane == 0) sums_of[warp][at / kGemvColumns][at % kGemvColumns] = sum;
   }

@@ -14,8 +14,8 @@ class FmaCore {
   using LayoutB = TransposedTile<kColumns>;
 
   BARECUDA_DEVICE FmaCore() {
-    const int warp = threadIdx.x / kWarpSize;
-    const int lane = threadIdx.x % kWarpSize;
+    const int warp = threadIdx.x / warp_size;
+    const int lane = threadIdx.x % warp_size;
     // Shared memory serves a 16-byte load in half the time when lanes 1 or 2 apart read the same address.
     row_ = warp / kWarpColumns * (4 * kThreadRows) + lane % 2 + lane / 16 * 2;
     column_ = warp % kWarpColumns * (32 * kThreadQuads) + lane / 2 % 8 * 4;

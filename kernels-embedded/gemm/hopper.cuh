@@ -1,4 +1,4 @@
-// The Hopper kernel: one thread feeds a ring of stages through the copy engine, and warpgroups multiply.
+// The Hopper kernel: one thread feeds a ring of stages through TMA, and warpgroups multiply.
 #pragma once
 
 #include "hopper_core.cuh"
@@ -8,7 +8,7 @@
 namespace barecuda::gemm {
 
 template <Mode kMode, int kColumns>
-BARECUDA_DEVICE void multiply_tiles(const Problem& p, const Pipeline& pipe, const TensorMap& d_map,
+BARECUDA_DEVICE void multiply_tiles(const Problem& p, const Pipeline& pipe, const TmaDescriptor& d_map,
                                     Ring<kMode, kColumns> ring, int warp, char* shared) {
   constexpr Scalar kType = scalar_of(kMode);
   const int threads = pipe.tile_rows / kWarpgroupRows * kWarpgroupThreads;
@@ -29,7 +29,7 @@ BARECUDA_DEVICE void multiply_tiles(const Problem& p, const Pipeline& pipe, cons
     if (tiles.more()) prefetch_addends<kType, kColumns>(p, tiles.work(), pipe.tile_rows, threads);
     core.multiply(ring, pipe, work.blocks);
     // A block with one tile may reuse the stages for its output, once no warp reads them.
-    if (pipe.slab_offset == 0) sync_threads(threads);
+    if (pipe.slab_offset == 0) named_barrier_sync<1>(threads);
     if (pipe.slabs == 0) {
       const SumTile<kColumns> sums(shared);
       core.store(sums);
@@ -40,40 +40,40 @@ BARECUDA_DEVICE void multiply_tiles(const Problem& p, const Pipeline& pipe, cons
     if (!tiles.more()) break;
     work = tiles.work();
   }
-  wait_for_stores<0>();
+  tma_store_wait<0>();
 }
 
 template <Mode kMode, int kColumns>
-BARECUDA_DEVICE void hopper_product(const Problem& p, const Pipeline& pipe, const TensorMap& a_map,
-                                    const TensorMap& b_map, const TensorMap& d_map) {
+BARECUDA_DEVICE void hopper_product(const Problem& p, const Pipeline& pipe, const TmaDescriptor& a_map,
+                                    const TmaDescriptor& b_map, const TmaDescriptor& d_map) {
   // These keep two sets of sums, which outgrow an equal share of the registers.
   constexpr bool kFma = kMode == Mode::fp32;
   constexpr bool kMoveRegisters = kFma || (kMode == Mode::tf32x3 && kColumns == 128);
   extern __shared__ __align__(1024) char shared[];
-  const int warp = __shfl_sync(~0U, threadIdx.x / kWarpSize, 0);
+  const int warp = warp_uniform(threadIdx.x / warp_size);
   const int loading_warp = kFma ? kFmaWarps : pipe.tile_rows / kSlabRows;
   const int peers = pipe.cluster_rows * pipe.cluster_columns;
 
   Ring<kMode, kColumns> ring(shared, p, pipe);
   if (warp == 0) ring.create_barriers(loading_warp * peers);
   if (warp == loading_warp && elect_one_lane()) {
-    prefetch_map(a_map);
-    prefetch_map(b_map);
-    if (pipe.slabs != 0) prefetch_map(d_map);
+    prefetch_descriptor(a_map);
+    prefetch_descriptor(b_map);
+    if (pipe.slabs != 0) prefetch_descriptor(d_map);
   }
   __syncthreads();
-  if (peers > 1) meet_cluster();
+  if (peers > 1) cluster_sync_relaxed();
 
   if (warp >= loading_warp) {
-    if constexpr (kMoveRegisters) asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(kFma ? 24 : 56));
+    if constexpr (kMoveRegisters) shrink_registers<kFma ? 24 : 56>();
     if (warp == loading_warp) {
       if (elect_one_lane()) load_tiles(p, pipe, a_map, b_map, ring);
     } else if constexpr (kMode == Mode::tf32x3) {
-      split_tiles(p, pipe, ring, threadIdx.x - (loading_warp + 1) * kWarpSize);
+      split_tiles(p, pipe, ring, threadIdx.x - (loading_warp + 1) * warp_size);
     }
     return;
   }
-  if constexpr (kMoveRegisters) asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(kFma ? 232 : 224));
+  if constexpr (kMoveRegisters) grow_registers<kFma ? 232 : 224>();
   if constexpr (kFma) {
     multiply_fma_tiles(p, pipe, ring, warp, shared);
   } else {
@@ -85,11 +85,11 @@ BARECUDA_DEVICE void hopper_product(const Problem& p, const Pipeline& pipe, cons
 
 // clang-format off
 #define BARECUDA_HOPPER_KERNEL(mode, columns)                                               \
-  BARECUDA_ENTRY(mode##_hopper_##columns,                                                   \
+  BARECUDA_DEPENDENT_ENTRY(mode##_hopper_##columns,                                                   \
                  hopper_threads(Mode::mode, hopper_max_warpgroups(Mode::mode, columns)),    \
                  Mode::mode == Mode::fp32 ? kFmaBlocksPerSm : 1)(                           \
-      const __grid_constant__ TensorMap a, const __grid_constant__ TensorMap b,             \
-      const __grid_constant__ TensorMap d, const __grid_constant__ Problem p,               \
+      const __grid_constant__ TmaDescriptor a, const __grid_constant__ TmaDescriptor b,             \
+      const __grid_constant__ TmaDescriptor d, const __grid_constant__ Problem p,               \
       const __grid_constant__ Pipeline pipe) {                                              \
     hopper_product<Mode::mode, columns>(p, pipe, a, b, d);                                  \
   }

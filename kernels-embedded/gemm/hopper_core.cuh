@@ -1,8 +1,10 @@
 // What a warpgroup of a Hopper kernel does with its 64 rows: the `wgmma` main loops and the fast epilogue.
 #pragma once
 
+#include <barecuda/device/mma.cuh>
+#include <barecuda/device/wgmma.cuh>
+
 #include "hopper_ring.cuh"
-#include "wgmma.cuh"
 
 namespace barecuda::gemm {
 
@@ -69,8 +71,8 @@ class HopperCore {
     }
   }
 
-  /// Each warp passes its rows to the copy engine through slabs of its own, and moves on at once.
-  BARECUDA_DEVICE void store(const Problem& p, const Pipeline& pipe, const TensorMap& d_map,
+  /// Each warp passes its rows to TMA through slabs of its own, and moves on at once.
+  BARECUDA_DEVICE void store(const Problem& p, const Pipeline& pipe, const TmaDescriptor& d_map,
                              const Assignment& work, char* shared) {
     const int row = work.row + kSlabRows * warp_;
     if (row >= p.m) return;
@@ -82,15 +84,15 @@ class HopperCore {
     for (int column = 0; column < kColumns; column += kSlabColumns) {
       char* slab = shared + pipe.slab_offset + (warp_ * pipe.slabs + slab_) * (kSlabRows * kSlabRowBytes);
       slab_ = (slab_ + 1) & (pipe.slabs - 1);
-      if (pipe.slabs == 1) wait_for_stores<0>();
-      if (pipe.slabs == 2) wait_for_stores<1>();
-      wait_for_stores<3>();
+      if (pipe.slabs == 1) tma_store_wait<0>();
+      if (pipe.slabs == 2) tma_store_wait<1>();
+      tma_store_wait<3>();
       __syncwarp();
       fill_slab(slab, column);
-      publish_shared_stores();
+      fence_async_proxy();
       __syncwarp();
       if (lane() == 0) {
-        store_box(d_map, {work.column + column, row, work.batch.inner, work.batch.outer},
+        tma_store(d_map, {work.column + column, row, work.batch.inner, work.batch.outer},
                   shared_address(slab));
       }
     }
@@ -100,13 +102,14 @@ class HopperCore {
   static constexpr int kSlabRowBytes = slab_row_bytes(kMode, kColumns);
   static constexpr int kSlabColumns = kSlabRowBytes / bytes_of(kType);
 
-  BARECUDA_DEVICE static int lane() { return threadIdx.x % kWarpSize; }
+  BARECUDA_DEVICE static int lane() { return threadIdx.x % warp_size; }
 
   BARECUDA_DEVICE static float2 load_pair(const char* row, int column, int columns) {
     if constexpr (kType == Scalar::f32) {
       return column < columns ? load_global<float2>(element_at<kType>(row, column)) : float2{};
     } else {
-      return unpack_pair<kType>(column < columns ? load_global<uint32_t>(element_at<kType>(row, column)) : 0);
+      return unpack_pair<Stored<kType>>(
+          column < columns ? load_global<uint32_t>(element_at<kType>(row, column)) : 0);
     }
   }
 
@@ -124,11 +127,9 @@ class HopperCore {
 #pragma unroll
       for (int i = 0; i < kSlabColumns / 2; i += 8) {
         const int chunk = (i / 4 + lane() / 16) ^ swizzle;
-        const auto pair = [&](int at) { return pack_pair<kType>(sums[i + at], sums[i + at + 1]); };
-        asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(
-                         shared_address(slab) + row * kSlabRowBytes + chunk * kVectorBytes),
-                     "r"(pair(0)), "r"(pair(2)), "r"(pair(4)), "r"(pair(6))
-                     : "memory");
+        const auto pair = [&](int at) { return pack_pair<Stored<kType>>(sums[i + at], sums[i + at + 1]); };
+        stmatrix(shared_address(slab) + row * kSlabRowBytes + chunk * kVectorBytes, pair(0), pair(2), pair(4),
+                 pair(6));
       }
     }
   }
@@ -149,28 +150,28 @@ class HopperCore {
     const int b_half = (kHalves ? kColumns : 1) * (kBlockBytes / 2 / kVectorBytes);
     const int a_rows = warp_ / 4 * kWarpgroupRows * kSliceBytes;
     const std::uint64_t first_a =
-        tile_descriptor(shared_address(ring.a() - ring.offset()) + a_rows, kSliceBytes);
-    const std::uint64_t first_b = tile_descriptor(shared_address(ring.b() - ring.offset()), kSliceBytes);
-    Barrier previous{};
+        wgmma_descriptor(shared_address(ring.a() - ring.offset()) + a_rows, kSliceBytes);
+    const std::uint64_t first_b = wgmma_descriptor(shared_address(ring.b() - ring.offset()), kSliceBytes);
+    Mbarrier previous{};
     __builtin_assume(blocks > 0);
-    pin(sums_);
+    fence_registers(sums_);
 #pragma unroll 1
     for (; blocks > 0; --blocks, ring.advance()) {
       const int stage = static_cast<uint32_t>(ring.offset()) / kVectorBytes;
       ring.loaded().wait(ring.parity());
-      begin_products();
+      wgmma_fence();
 #pragma unroll
       for (int step = 0; step < 4; ++step) {
-        wgmma<kType>(sums_, moved(first_a, stage + step / 2 * a_half + step % 2 * 2),
-                     moved(first_b, stage + step / 2 * b_half + step % 2 * 2));
+        wgmma<Stored<kType>>(sums_, advance_descriptor(first_a, stage + step / 2 * a_half + step % 2 * 2),
+                             advance_descriptor(first_b, stage + step / 2 * b_half + step % 2 * 2));
       }
-      commit_products();
-      wait_for_products<1>();
+      wgmma_commit();
+      wgmma_wait<1>();
       release_(previous, previous.address != 0);
       previous = ring.freed();
     }
-    wait_for_products<0>();
-    pin(sums_);
+    wgmma_wait<0>();
+    fence_registers(sums_);
     release_(previous);
   }
 
@@ -185,27 +186,30 @@ class HopperCore {
       ring.loaded().wait(ring.parity());
 #pragma unroll
       for (int step = 0; step < 4; ++step) {
-        load_matrices(high[step], shared_address(ring.a()) +
-                                      swizzled(kSlabRows * warp_ + lane() % 16, 2 * step + lane() / 16));
+        ldmatrix(high[step], shared_address(ring.a()) +
+                                 swizzled(kSlabRows * warp_ + lane() % 16, 2 * step + lane() / 16));
       }
 #pragma unroll
       for (int i = 0; i < 16; ++i) low[i / 4][i % 4] = tf32_remainder(high[i / 4][i % 4]);
-      const std::uint64_t b_high = tile_descriptor(shared_address(ring.b()), kBlockBytes);
-      const std::uint64_t b_low = tile_descriptor(shared_address(ring.b_remainders()), kBlockBytes);
+      const std::uint64_t b_high = wgmma_descriptor(shared_address(ring.b()), kBlockBytes);
+      const std::uint64_t b_low = wgmma_descriptor(shared_address(ring.b_remainders()), kBlockBytes);
       ring.split().wait(ring.parity());
 #pragma unroll
       for (int i = 0; i < 16; ++i) asm volatile("" : "+r"(low[i / 4][i % 4])::"memory");
-      begin_products();
-      wgmma<false>(block_sums, low[0], b_high);
+      wgmma_fence();
+      wgmma<float, false>(block_sums, low[0], b_high);
 #pragma unroll
-      for (int step = 1; step < 4; ++step) wgmma<true>(block_sums, low[step], moved(b_high, 2 * step));
+      for (int step = 1; step < 4; ++step)
+        wgmma<float, true>(block_sums, low[step], advance_descriptor(b_high, 2 * step));
 #pragma unroll
-      for (int step = 0; step < 4; ++step) wgmma<true>(block_sums, high[step], moved(b_low, 2 * step));
+      for (int step = 0; step < 4; ++step)
+        wgmma<float, true>(block_sums, high[step], advance_descriptor(b_low, 2 * step));
 #pragma unroll
-      for (int step = 0; step < 4; ++step) wgmma<true>(block_sums, high[step], moved(b_high, 2 * step));
-      commit_products();
-      wait_for_products<0>();
-      pin(block_sums);
+      for (int step = 0; step < 4; ++step)
+        wgmma<float, true>(block_sums, high[step], advance_descriptor(b_high, 2 * step));
+      wgmma_commit();
+      wgmma_wait<0>();
+      fence_registers(block_sums);
       release_(ring.freed());
 #pragma unroll
       for (int i = 0; i < kColumns / 2; ++i) sums_[i] += block_sums[i];

@@ -1,5 +1,7 @@
-// Plain FP32 on Hopper. The copy engine does the loading, so the warps do little but fused multiply-adds.
+// Plain FP32 on Hopper. TMA does the loading, so the warps do little but fused multiply-adds.
 #pragma once
+
+#include <barecuda/device/mma.cuh>
 
 #include "hopper_start.cuh"
 
@@ -14,7 +16,7 @@ class HopperFmaCore {
  public:
   BARECUDA_DEVICE HopperFmaCore(const Pipeline& pipe, const char* shared, int warp) : release_(pipe, shared) {
     // Shared memory serves a 16-byte load in half the time when lanes 1 or 2 apart read the same address.
-    const int lane = threadIdx.x % kWarpSize;
+    const int lane = threadIdx.x % warp_size;
     const int of_four = lane % 2 + lane / 16 * 2;
     const int of_eight = lane / 2 % 8;
     const int layered_row = warp / (kColumns / kWarpColumns) * kWarpRows;
@@ -29,10 +31,11 @@ class HopperFmaCore {
 #pragma unroll
     for (int i = 0; i < 64; ++i) even_[i / 8][i % 8] = odd_[i / 8][i % 8] = 0;
     const int chunks = kChunks / layers_;
-    const uint32_t first_a = kept(shared_address(ring.a() - ring.offset()) + swizzled(row_, layer_ * chunks));
+    const uint32_t first_a =
+        keep_in_register(shared_address(ring.a() - ring.offset()) + swizzled(row_, layer_ * chunks));
     const uint32_t first_b =
-        kept(shared_address(ring.b() - ring.offset()) + swizzled(column_, layer_ * chunks));
-    const int last = kept((chunks - 1) * kVectorBytes);
+        keep_in_register(shared_address(ring.b() - ring.offset()) + swizzled(column_, layer_ * chunks));
+    const int last = keep_in_register((chunks - 1) * kVectorBytes);
     const uint32_t zero = last % kVectorBytes;
     float4 a[8];
     float4 b[8];
@@ -53,7 +56,7 @@ class HopperFmaCore {
     while (blocks > 0) {
       const uint32_t stage_a = first_a + ring.offset();
       const uint32_t stage_b = first_b + ring.offset();
-      const Barrier emptied = ring.freed();
+      const Mbarrier emptied = ring.freed();
       load_early(stage_a, stage_b);
       ring.advance();
 #pragma unroll 1
@@ -69,7 +72,7 @@ class HopperFmaCore {
       uint32_t arrived = 0;
 #pragma unroll
       for (int j = kEarlyColumns; j < 8; ++j) arrived |= __float_as_uint(b[j].x);
-      release_(Barrier{emptied.address + (arrived & zero)});
+      release_(Mbarrier{emptied.address + (arrived & zero)});
     }
   }
 
@@ -127,7 +130,7 @@ class HopperFmaCore {
 template <int kColumns>
 BARECUDA_DEVICE void multiply_fma_tiles(const Problem& p, const Pipeline& pipe,
                                         Ring<Mode::fp32, kColumns> ring, int warp, char* shared) {
-  constexpr int kThreads = kFmaWarps * kWarpSize;
+  constexpr int kThreads = kFmaWarps * warp_size;
   HopperFmaCore<kColumns> core(pipe, shared, warp);
   const SumTile<kColumns, 4> sums(shared + pipe.slab_offset);
   TileWalk<kColumns> tiles(p, pipe);
@@ -137,7 +140,7 @@ BARECUDA_DEVICE void multiply_fma_tiles(const Problem& p, const Pipeline& pipe,
     const Assignment work = tiles.work();
     prefetch_addends<Scalar::f32, kColumns>(p, work, pipe.tile_rows, kThreads);
     core.multiply(ring, work.blocks);
-    sync_threads(kThreads);
+    named_barrier_sync<1>(kThreads);
     core.store(sums, pipe.tile_rows, kThreads);
     sums.template finish<Scalar::f32>(p, work, pipe.tile_rows, kThreads);
   }

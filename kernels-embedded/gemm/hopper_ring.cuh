@@ -2,7 +2,6 @@
 #pragma once
 
 #include "sum_tile.cuh"
-#include "tma.cuh"
 
 namespace barecuda::gemm {
 
@@ -22,22 +21,22 @@ class Ring {
 
   /// Called by one warp. A stage is free once `readers` warps, in this block or its peers, have released it.
   BARECUDA_DEVICE void create_barriers(int readers) {
-    barrier_ += 8 * (threadIdx.x % kWarpSize);
+    barrier_ += 8 * (threadIdx.x % warp_size);
     if (barrier_ < end_) {
-      loaded().create(1);
-      split().create(kSplittingWarps * kWarpSize);
-      freed().create(readers);
+      loaded().init(1);
+      split().init(kSplittingWarps * warp_size);
+      freed().init(readers);
     }
     barrier_ = first_;
-    if (threadIdx.x == 0) started().create(1);
-    publish_barriers();
+    if (threadIdx.x == 0) started().init(1);
+    fence_mbarrier_init();
   }
 
   /// Passes once the earlier kernels have ended. Unlike their own signal, it can be polled.
-  BARECUDA_DEVICE Barrier started() const { return {first_ + 24 * kMaxHopperStages}; }
-  BARECUDA_DEVICE Barrier loaded() const { return {barrier_}; }
-  BARECUDA_DEVICE Barrier split() const { return {barrier_ + 8 * kMaxHopperStages}; }
-  BARECUDA_DEVICE Barrier freed() const { return {barrier_ + 16 * kMaxHopperStages}; }
+  BARECUDA_DEVICE Mbarrier started() const { return {first_ + 24 * kMaxHopperStages}; }
+  BARECUDA_DEVICE Mbarrier loaded() const { return {barrier_}; }
+  BARECUDA_DEVICE Mbarrier split() const { return {barrier_ + 8 * kMaxHopperStages}; }
+  BARECUDA_DEVICE Mbarrier freed() const { return {barrier_ + 16 * kMaxHopperStages}; }
   BARECUDA_DEVICE int parity() const { return parity_; }
   BARECUDA_DEVICE int offset() const { return offset_; }
   BARECUDA_DEVICE char* a() const { return shared_ + offset_; }
@@ -70,13 +69,15 @@ class Releaser {
  public:
   BARECUDA_DEVICE Releaser(const Pipeline& pipe, const char* shared) {
     const int peers = pipe.cluster_rows * pipe.cluster_columns;
-    const int lane = threadIdx.x % kWarpSize;
+    const int lane = threadIdx.x % warp_size;
     const uint32_t here = shared_address(shared);
-    distance_ = kept(lane >= peers ? kSilent : peers == 1 ? 0 : address_in_block(here, lane) - here);
+    distance_ = keep_in_register(lane >= peers ? kSilent
+                                 : peers == 1  ? 0
+                                               : address_in_block(here, lane) - here);
   }
 
-  BARECUDA_DEVICE void operator()(Barrier freed, bool really = true) const {
-    Barrier{freed.address + distance_}.arrive_in_cluster_if(really && distance_ != kSilent);
+  BARECUDA_DEVICE void operator()(Mbarrier freed, bool really = true) const {
+    Mbarrier{freed.address + distance_}.arrive_in_cluster_if(really && distance_ != kSilent);
   }
 
  private:
@@ -175,8 +176,8 @@ class SliceCursor {
 
 /// The loading thread's whole life.
 template <Mode kMode, int kColumns>
-BARECUDA_DEVICE void load_tiles(const Problem& p, const Pipeline& pipe, const TensorMap& a_map,
-                                const TensorMap& b_map, Ring<kMode, kColumns> ring) {
+BARECUDA_DEVICE void load_tiles(const Problem& p, const Pipeline& pipe, const TmaDescriptor& a_map,
+                                const TmaDescriptor& b_map, Ring<kMode, kColumns> ring) {
   using Cursor = SliceCursor<scalar_of(kMode)>;
   constexpr bool kMayHalve = scalar_of(kMode) != Scalar::f32;
   constexpr std::uint16_t kAlone = 0;
@@ -200,17 +201,17 @@ BARECUDA_DEVICE void load_tiles(const Problem& p, const Pipeline& pipe, const Te
         ring.freed().wait(ring.parity() ^ 1);
         ring.loaded().arrive_expecting(pipe.stage_bytes);
         const auto load_slice = [&](int byte) {
-          const Destination a{
+          const TmaDestination a{
               shared_address(ring.a()) + byte * pipe.tile_rows + (shares ? a_part * slice_bytes : 0),
               ring.loaded(), shares ? a_blocks : kAlone};
-          const Destination b{
+          const TmaDestination b{
               shared_address(ring.b()) + byte * kColumns + (shares ? b_part * slice_bytes : 0), ring.loaded(),
               shares ? b_blocks : kAlone};
-          load_box(b, b_map, at.b);
+          tma_load(b, b_map, at.b);
           if (image) {
-            load_pixels(a, a_map, at.a, at.tap);
+            tma_load_im2col(a, a_map, at.a, at.tap);
           } else {
-            load_box(a, a_map, at.a);
+            tma_load(a, a_map, at.a);
           }
           at.advance(image, slice_bytes);
         };
@@ -241,7 +242,7 @@ BARECUDA_DEVICE void load_tiles(const Problem& p, const Pipeline& pipe, const Te
 template <int kColumns>
 BARECUDA_DEVICE void split_tiles(const Problem& p, const Pipeline& pipe, Ring<Mode::tf32x3, kColumns> ring,
                                  int thread) {
-  constexpr int kThreads = ring.kSplittingWarps * kWarpSize;
+  constexpr int kThreads = ring.kSplittingWarps * warp_size;
   constexpr int kVectors = kColumns * kBlockBytes / kVectorBytes;
   constexpr int kRounds = (kVectors + kThreads - 1) / kThreads;
   constexpr int kGroup = 6;
@@ -269,7 +270,7 @@ BARECUDA_DEVICE void split_tiles(const Problem& p, const Pipeline& pipe, Ring<Mo
                                         tf32_remainder(v[i].z), tf32_remainder(v[i].w)};
         }
       }
-      publish_shared_stores();
+      fence_async_proxy();
       ring.split().arrive();
     }
   }

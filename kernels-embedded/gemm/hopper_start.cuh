@@ -8,6 +8,12 @@ namespace barecuda::gemm {
 /// Neighbouring lanes fetch this many blocks of one row, which memory serves from one page.
 inline constexpr int kPrefetchRun = 4;
 
+BARECUDA_DEVICE uint32_t cycles() {
+  uint32_t now;
+  asm volatile("mov.u32 %0, %%clock;" : "=r"(now));
+  return now;
+}
+
 /// The rows of an operand that one lane fetches.
 template <Scalar kType>
 class RowShare {
@@ -15,10 +21,10 @@ class RowShare {
   /// The tile reads rows `begin` to `end`, and is at `place` among the `sharers` that do.
   BARECUDA_DEVICE RowShare(const Operand& operand, Batch batch, int begin, int end, int place,
                            Divisor sharers)
-      : step_(kWarpSize / kPrefetchRun * sharers.value),
+      : step_(warp_size / kPrefetchRun * sharers.value),
         pitch_(step_ * operand.row_stride * bytes_of(kType)) {
     const int row =
-        begin + sharers.divide(place).remainder + threadIdx.x % kWarpSize / kPrefetchRun * sharers.value;
+        begin + sharers.divide(place).remainder + threadIdx.x % warp_size / kPrefetchRun * sharers.value;
     first_ = element_at<kType>(operand.data, operand.batch.offset(batch) + row * operand.row_stride);
     rows_ = end - row;
   }
@@ -41,7 +47,7 @@ class RowShare {
 /// it.
 template <Scalar kType, int kColumns>
 BARECUDA_DEVICE void prefetch_operands(const Problem& p, const Pipeline& pipe, const Assignment& work,
-                                       Barrier started) {
+                                       Mbarrier started) {
   const Prefetch& plan = pipe.prefetch;
   const int a_end = p.window.enabled ? 0 : min(p.m, work.row + pipe.tile_rows);
   const int b_end = min(p.n, work.column + kColumns);

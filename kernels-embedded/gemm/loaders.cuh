@@ -1,6 +1,9 @@
 // Operand loaders of the tiled kernel: they gather a block of k from any layout into shared memory.
 #pragma once
 
+#include <barecuda/device/cp_async.cuh>
+#include <barecuda/device/mma.cuh>
+
 #include "numbers.cuh"
 
 namespace barecuda::gemm {
@@ -105,7 +108,7 @@ BARECUDA_DEVICE void copy_rows(char* to, Walk next) {
 #pragma unroll
   for (int first = 0; first < kCount; first += kGroup) {
     Element elements[kGroup];
-    Copy<kBytes> copies[kGroup];
+    AsyncCopy<kBytes> copies[kGroup];
 #pragma unroll
     for (int i = 0; i < kGroup; ++i) elements[i] = next(first + i);
 #pragma unroll

@@ -4,7 +4,8 @@
 #include "epilogue.cuh"
 
 #if __CUDA_ARCH__ >= 900
-#include "tma.cuh"
+#include <barecuda/device/cluster.cuh>
+#include <barecuda/device/tma.cuh>
 #endif
 
 namespace barecuda::gemm {
@@ -24,7 +25,7 @@ class SumTile {
 
   /// Adds to the first `rows` rows the tiles that follow them. There are 2 or 4 `layers` in all.
   BARECUDA_DEVICE void fold(int rows, int layers, int threads) const {
-    sync_threads(threads);
+    named_barrier_sync<1>(threads);
 #pragma unroll 2
     for (int i = threadIdx.x; i < rows * kQuads; i += threads) {
       const auto layer = [&](int index) {
@@ -42,7 +43,7 @@ class SumTile {
     const Rows mine = exchange(p, work, rows, threads);
 #else
     const Rows mine{0, min(rows, p.m - work.row)};
-    sync_threads(threads);
+    named_barrier_sync<1>(threads);
     if (p.schedule.splits.value > 1) return write_partial_sums(p, work, mine.end, threads);
 #endif
     if (is_plain(p.epilogue)) {
@@ -53,14 +54,14 @@ class SumTile {
 #if __CUDA_ARCH__ >= 900
     if (mine.splits == 1) return;
     // A block must live until its sums have arrived, which only their receivers know.
-    Barrier{mine.arrival}.wait(0);
-    meet_cluster();
+    Mbarrier{mine.arrival}.wait(0);
+    cluster_sync_relaxed();
 #endif
   }
 
  private:
   static constexpr int kQuads = kColumns / 4;
-  static constexpr int kQuadLanes = (kQuads & -kQuads) < kWarpSize ? (kQuads & -kQuads) : kWarpSize;
+  static constexpr int kQuadLanes = (kQuads & -kQuads) < warp_size ? (kQuads & -kQuads) : warp_size;
   static constexpr int kRowBytes = sum_tile_bytes(1, kColumns);
 
   /// The rows that this block finishes, and the other blocks' sums for them.
@@ -87,13 +88,13 @@ class SumTile {
   }
 
 #if __CUDA_ARCH__ >= 900
-  /// Deals the rows out to the blocks that split k, and starts sending each its share. The copy engine does
+  /// Deals the rows out to the blocks that split k, and starts sending each its share. TMA does
   /// it in one trip, where loads from the other blocks would take many.
   BARECUDA_DEVICE Rows exchange(const Problem& p, const Assignment& work, int tile_rows, int threads) const {
     const int rows = min(tile_rows, p.m - work.row);
     const int splits = p.schedule.splits.value;
-    if (splits > 1) publish_shared_stores();
-    sync_threads(threads);
+    if (splits > 1) fence_async_proxy();
+    named_barrier_sync<1>(threads);
     if (splits == 1) return {0, rows};
     const int share = p.schedule.splits.divide(rows + splits - 1).quotient;
     const auto bytes_for = [&](int block) { return max(0, min(share, rows - block * share)) * kRowBytes; };
@@ -103,13 +104,13 @@ class SumTile {
                     .split = work.split,
                     .arrival = shared_address(at(tile_rows, 0)),
                     .share_bytes = share * kRowBytes};
-    const Barrier arrival{mine.arrival};
+    const Mbarrier arrival{mine.arrival};
     if (threadIdx.x == 0) {
-      arrival.create(1);
+      arrival.init(1);
       arrival.arrive_expecting((splits - 1) * bytes_for(work.split));
-      publish_barriers();
+      fence_mbarrier_init();
     }
-    meet_cluster();
+    cluster_sync_relaxed();
     // Each block starts with its neighbour, so that no receiver has all the senders at once.
     const int peer = p.schedule.splits.divide(work.split + 1 + threadIdx.x).remainder;
     if (threadIdx.x < splits - 1 && bytes_for(peer) != 0) {
@@ -127,7 +128,7 @@ class SumTile {
     const auto own = [&](int i) { return at(min(top + i * step, rows.end - 1), column); };
 #if __CUDA_ARCH__ >= 900
     if (rows.splits > 1) {
-      Barrier{rows.arrival}.wait(0);
+      Mbarrier{rows.arrival}.wait(0);
 #pragma unroll
       for (float4& sum : sums) sum = {};
 #pragma unroll 2
@@ -148,10 +149,10 @@ class SumTile {
   BARECUDA_DEVICE void write_rows(const Problem& p, const Assignment& work, Rows rows, int threads) const {
     const int thread = threadIdx.x;
     const bool across = p.epilogue.access == Access::across_rows;
-    const int first_row = rows.begin + (across ? thread % kWarpSize : thread / kQuadLanes);
-    const int row_step = across ? kWarpSize : threads / kQuadLanes;
-    const int first_quad = across ? thread / kWarpSize : thread % kQuadLanes;
-    const int quad_step = across ? threads / kWarpSize : kQuadLanes;
+    const int first_row = rows.begin + (across ? thread % warp_size : thread / kQuadLanes);
+    const int row_step = across ? warp_size : threads / kQuadLanes;
+    const int first_quad = across ? thread / warp_size : thread % kQuadLanes;
+    const int quad_step = across ? threads / warp_size : kQuadLanes;
     const int columns = min(kColumns, p.n - work.column);
     if (first_row >= rows.end) return;
 #pragma unroll 1

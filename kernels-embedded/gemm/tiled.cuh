@@ -8,6 +8,13 @@
 
 namespace barecuda::gemm {
 
+/// Waits until at most `pending` (0 to 2) of this thread's groups of copies are in flight.
+BARECUDA_DEVICE void wait_for_copies(int pending) {
+  if (pending == 0) cp_async_wait<0>();
+  if (pending == 1) cp_async_wait<1>();
+  cp_async_wait<2>();
+}
+
 template <Mode kMode, int kRows, int kColumns>
 BARECUDA_DEVICE void tiled_product(const Problem& p) {
   constexpr Scalar kType = scalar_of(kMode);
@@ -57,7 +64,7 @@ BARECUDA_DEVICE void tiled_product(const Problem& p) {
       }
       load_tile<kType, kColumns, typename Core::LayoutB>(tile + kRows * kBlockBytes, b, p.b.access, k, p.k);
     }
-    commit_copies();
+    cp_async_commit();
     stage = stage + 1 == schedule.stages ? 0 : stage + 1;
     if (round >= 0) {
       const char* tile = shared + stage * kStageBytes;
@@ -75,7 +82,7 @@ BARECUDA_DEVICE void tiled_product(const Problem& p) {
 
 // clang-format off
 #define BARECUDA_TILED_KERNEL(mode, rows, columns)                                                    \
-  BARECUDA_ENTRY(mode##_tiled_##rows##x##columns, kTiledThreads, tiled_blocks_per_sm(rows, columns))( \
+  BARECUDA_DEPENDENT_ENTRY(mode##_tiled_##rows##x##columns, kTiledThreads, tiled_blocks_per_sm(rows, columns))( \
       const __grid_constant__ Problem p) {                                                            \
     tiled_product<Mode::mode, rows, columns>(p);                                                      \
   }
