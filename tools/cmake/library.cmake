@@ -3,6 +3,9 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/loader/*.cpp ${PROJECT_SOURCE_DIR}/src/*.cpp)
 add_library(barecuda STATIC ${sources})
 barecuda_use_internals(barecuda)
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CONFIGURATION_TYPES)  # For tools/lint, which reads their symbols.
+  file(GENERATE OUTPUT barecuda-objects.txt CONTENT "$<JOIN:$<TARGET_OBJECTS:barecuda>,\n>")
+endif()
 target_compile_definitions(barecuda PRIVATE BARECUDA_VERSION="${PROJECT_VERSION}")
 target_link_libraries(barecuda PRIVATE $<BUILD_INTERFACE:barecuda_json>)
 # So that a program keeps only the functions that it uses, not whole object files.

@@ -1,0 +1,7 @@
+find_package(Python3 3.10 COMPONENTS Interpreter QUIET)
+if(Python3_FOUND AND NOT CMAKE_CROSSCOMPILING)
+  add_test(NAME lint COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/lint_test.py)
+  set_tests_properties(lint PROPERTIES ENVIRONMENT "PYTHONPATH=${PROJECT_SOURCE_DIR}/tools;CXX=${CMAKE_CXX_COMPILER}")
+else()
+  barecuda_skipped_test(lint "it needs Python 3.10 and a native compiler")
+endif()
