@@ -18,6 +18,19 @@ barecuda_add_kernels(barecuda_test_basic PROJECT support/kernels ENUM TestKernel
 target_link_libraries(barecuda_test_basic PUBLIC barecuda_test_support)
 target_include_directories(barecuda_test_basic INTERFACE $<TARGET_PROPERTY:barecuda_test_basic,INCLUDE_DIRECTORIES>)
 
+# ctest sees only whole programs, so they note their skipped cases in this folder, which it lists at its end.
+set(skip_logs ${CMAKE_CURRENT_BINARY_DIR}/skipped)
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/CTestCustom.cmake @ONLY CONTENT [=[
+set(CTEST_CUSTOM_PRE_TEST [["@CMAKE_COMMAND@" -E rm -rf "@skip_logs@"]])
+set(CTEST_CUSTOM_POST_TEST [["@CMAKE_COMMAND@" "-DFOLDER=@skip_logs@" -P "@CMAKE_CURRENT_SOURCE_DIR@/support/list_skips.cmake"]])
+]=])
+
+# barecuda_skipped_test(NAME REASON) stands in for a test that this build cannot make.
+function(barecuda_skipped_test name reason)
+  add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -E echo "SKIPPED: ${reason}")
+  set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION SKIPPED)
+endfunction()
+
 # barecuda_test(NAME [GPU]) builds test_NAME from the current folder. GPU says that it has cases for a GPU.
 function(barecuda_test name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
@@ -27,10 +40,13 @@ function(barecuda_test name)
   target_link_libraries(test_${name} PRIVATE barecuda_test_support)
   # Test bodies gain nothing from optimisation, and take three times as long to compile with it.
   target_compile_options(test_${name} PRIVATE -O0)
-  add_test(NAME ${name} COMMAND test_${name})
-  if(BARECUDA_GPU_TESTS AND "GPU" IN_LIST ARGN)
-    add_test(NAME ${name}.gpu COMMAND test_${name} --gpu)
-    set_tests_properties(${name}.gpu PROPERTIES LABELS gpu RESOURCE_LOCK gpu)
+  add_test(NAME ${name} COMMAND test_${name} --skip-log=${skip_logs}/${name})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+  if("GPU" IN_LIST ARGN AND BARECUDA_GPU_TESTS)
+    add_test(NAME ${name}.gpu COMMAND test_${name} --gpu --skip-log=${skip_logs}/${name}.gpu)
+    set_tests_properties(${name}.gpu PROPERTIES LABELS gpu RESOURCE_LOCK gpu SKIP_RETURN_CODE 77)
+  elseif("GPU" IN_LIST ARGN)
+    barecuda_skipped_test(${name}.gpu "it needs a GPU and tools/test --gpu")
   endif()
 endfunction()
 

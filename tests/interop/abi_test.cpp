@@ -25,6 +25,10 @@ TEST_CASE("our declarations of NVRTC, nvJitLink and cuRAND are NVIDIA's") {
   BARECUDA_CURAND_ALGORITHMS(ABI_ENUMERATOR)
   CHECK_GE(compared, 60);
 }
+#else
+TEST_CASE("our declarations of NVRTC, nvJitLink and cuRAND are NVIDIA's") {
+  barecuda::test::skip("their headers were not found");
+}
 #endif
 
 #if __has_include(<nccl.h>)
@@ -59,6 +63,8 @@ TEST_CASE("our declarations of NCCL are NVIDIA's") {
   CHECK_EQ(nccl::Config().magic, theirs.magic);
   CHECK_EQ(nccl::Config().blocking, theirs.blocking);
 }
+#else
+TEST_CASE("our declarations of NCCL are NVIDIA's") { barecuda::test::skip("nccl.h was not found"); }
 #endif
 
 // Debian's header predates 1.0, so .ci/package compiles this file with a newer one.
@@ -89,5 +95,9 @@ TEST_CASE("our declarations of DLPack are its own") {
   static_assert(sizeof(Managed) == sizeof(DLManagedTensorVersioned));
   static_assert(read_only_flag == DLPACK_FLAG_BITMASK_READ_ONLY);
   static_assert(Managed().major == DLPACK_MAJOR_VERSION);
+}
+#else
+TEST_CASE("our declarations of DLPack are its own") {
+  barecuda::test::skip("no dlpack.h of version 1.0 or newer was found");
 }
 #endif

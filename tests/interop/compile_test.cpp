@@ -37,7 +37,7 @@ struct Compiling {
       return true;
     } catch (const Error& error) {
       if (on_gpu() || error.kind() != ErrorKind::library_not_found) throw;
-      MESSAGE("skipped: ", error.what());
+      skip("it needs NVRTC and nvJitLink, which are not installed");
       return false;
     }
   }

@@ -109,7 +109,7 @@ TEST_CASE("clusters launch where the GPU has them") {
   const auto any = basic.module.kernel<decltype(poke)>("poke");
   if (!basic.gpu.info().clusters) {
     CHECK_REFUSED(any.launch(basic.gpu, {.grid = 4, .cluster = 2}, ranks), unsupported, "9.0");
-    return;
+    return test::skip("this GPU has no clusters");
   }
   basic.rig.define<decltype(cluster_rank)>("cluster_rank", [](const testing::Grid& grid, int* out) {
     for (unsigned block = 0; block < grid.blocks[0]; ++block)

@@ -159,7 +159,7 @@ TEST_CASE_FIXTURE(Installs,
 TEST_CASE("with no driver anywhere, probe says so") {
   if (test::ran_alone()) return;
   const Diagnosis diagnosis = probe();
-  if (diagnosis.driver) return;
+  if (diagnosis.driver) return test::skip("this machine has a driver");
   CHECK(diagnosis.error->kind() == ErrorKind::no_driver);
   CHECK(diagnosis.error->is_device_unavailable());
   CHECK_NE(std::string(diagnosis.error->what()).find("/usr/lib/wsl/lib"), std::string::npos);

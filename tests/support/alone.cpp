@@ -21,6 +21,12 @@ bool ran_alone() {
   std::string name = doctest::getContextOptions()->currentTest->m_name;
   std::ranges::replace(name, ',', '?');  // A comma would end the filter.
   const Outcome outcome = run_case({"TEST_RUNS_ALONE=1"}, name);
+  if (outcome.status == all_skipped) {
+    const std::string rest =
+        outcome.output.substr(outcome.output.find(skip_mark) + skip_mark.size() + name.size() + 2);
+    skip(rest.substr(0, rest.find('\n')));
+    return true;
+  }
   const bool clean =
       outcome.status == 0 && outcome.says(" 1 passed | 0 failed") && !outcome.says("barecuda: ");
   CHECK_MESSAGE(clean, outcome.output);

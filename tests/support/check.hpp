@@ -9,6 +9,8 @@
 #include <string>
 #include <string_view>
 
+#include "support/skip.hpp"
+
 namespace barecuda::test {
 
 /// Empty if `action` throws an `Error` of that kind whose message holds every phrase; else what happened.

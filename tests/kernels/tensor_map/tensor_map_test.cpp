@@ -28,7 +28,7 @@ void move_box(const testing::Grid& /*grid*/, const MappedTensor& from, const Map
 
 TEST_CASE("a kernel copies a box of a strided view, with zeros past its edge, after the tensor is dropped") {
   const test::Rig rig(kHopper);
-  if (rig.open().info().capability.major < 9) return;
+  if (rig.open().info().capability.major < 9) return test::skip("this GPU has no TMA");
   rig.define<void(MappedTensor, MappedTensor, int, int)>("move_box", move_box);
   const auto gpu = rig.open<MapKernels>();
   const auto kernel = gpu.load(MapKernels::boxes).kernel<MoveBox>("move_box");

@@ -57,5 +57,8 @@ TEST_CASE("cuBLAS's and cuBLASLt's functions, constants and structs are their he
   CHECK_EQ(lt::epilogue::gelu | lt::epilogue::bias, CUBLASLT_EPILOGUE_GELU_BIAS);
 }
 #else
-TEST_CASE("cublasLt.h is missing, which CI must not allow") { CHECK_EQ(std::getenv("CI"), nullptr); }
+TEST_CASE("cuBLAS's and cuBLASLt's functions, constants and structs are their headers'") {
+  REQUIRE_MESSAGE(std::getenv("CI") == nullptr, "CI must check the ABI");
+  barecuda::test::skip("cublasLt.h was not found");
+}
 #endif

@@ -26,5 +26,8 @@ TEST_CASE("cuDNN's functions and constants are its header's") {
   CHECK_EQ(sizeof(dnn::Knob), sizeof(cudnnBackendKnobType_t));
 }
 #else
-TEST_CASE("cudnn_graph.h is missing, which CI must not allow") { CHECK_EQ(std::getenv("CI"), nullptr); }
+TEST_CASE("cuDNN's functions and constants are its header's") {
+  REQUIRE_MESSAGE(std::getenv("CI") == nullptr, "CI must check the ABI");
+  barecuda::test::skip("cudnn_graph.h was not found");
+}
 #endif

@@ -12,9 +12,9 @@
 
 #include "base/text.hpp"
 #include "cli/shapes.hpp"
-#include "kernels/image/image.hpp"
 #include "cli/toolchain/binary.hpp"
 #include "cli/toolchain/manifest.hpp"
+#include "kernels/image/image.hpp"
 
 using namespace barecuda;
 

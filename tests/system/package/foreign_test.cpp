@@ -16,7 +16,8 @@ TEST_CASE("PTX with Rust's slices takes tensors, and stops at the shorter") {
       y.data[i] += a * x.data[i];
   });
   const Gpu gpu = rig.open();
-  const auto module = Module::from_file(gpu, source_dir() / "tests/tools/toolchain/fixtures/sample/slices.ptx");
+  const auto module =
+      Module::from_file(gpu, source_dir() / "tests/tools/toolchain/fixtures/sample/slices.ptx");
 
   const auto x = DeviceTensor<float>::upload(gpu, std::vector<float>{9, 1, 2, 3, 9});
   const auto y = DeviceTensor<float>::upload(gpu, std::vector<float>{10, 20, 30, 40});
