@@ -13,7 +13,7 @@ namespace {
 
 Module load_embedded(GpuState& gpu, const EmbeddedArea& area, const EmbeddedImage& image) {
   ArtifactId id = identify(area, image);
-  const std::string_view bytes(image.begin, image.end);
+  const std::string bytes = image.plain_bytes(cat("the embedded image ", id));
   if (sha256(bytes) != image.sha256) {
     fail(ErrorKind::invalid_image, "the embedded bytes of ", id,
          " do not match their SHA-256; the program file is "
@@ -21,7 +21,7 @@ Module load_embedded(GpuState& gpu, const EmbeddedArea& area, const EmbeddedImag
   }
   ImageInfo info = inspect_image(bytes, area.name);
   if (!image.signatures.empty()) info.entries = parse_signatures(image.signatures);
-  return ModuleState::load(gpu, image.begin, std::move(id), std::move(info),
+  return ModuleState::load(gpu, bytes.c_str(), std::move(id), std::move(info),
                            image.format == ImageFormat::ptx);
 }
 

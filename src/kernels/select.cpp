@@ -37,6 +37,11 @@ std::string missing_tier_cure(const EmbeddedArea& area, const Selection& selecti
 
 [[noreturn]] void refuse_image(const EmbeddedArea& area, const EmbeddedImage* nearest,
                                const Selection& selection) {
+  if (!area.area_option.empty()) {
+    fail(ErrorKind::missing_tier, "the kernels for ", area.name,
+         " were left out of this program; rebuild with ", area.name, " in the build option ",
+         area.area_option);
+  }
   const std::string subject =
       cat("the kernel area '", area.name, "' has no image for compute capability ", selection.gpu);
   const std::string rebuild = missing_tier_cure(area, selection);

@@ -7,8 +7,8 @@
 #include <set>
 
 #include "cli/gpu_flags.hpp"
-#include "core/opening.hpp"
 #include "cli/toolchain/support.hpp"
+#include "core/opening.hpp"
 
 namespace barecuda::cli {
 namespace {
@@ -80,6 +80,7 @@ class Audit {
                                          {"format", to_string(image.format)},
                                          {"target", to_string(image.target)},
                                          {"bytes", image.end - image.begin},
+                                         {"compressed", image.decompress != nullptr},
                                          {"sha256", image.sha256}});
       }
       line("  ", padded(detail::cat(area.set, "::", area.name), 48),

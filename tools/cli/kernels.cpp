@@ -8,13 +8,29 @@
 #include "cli/toolchain/build.hpp"
 #include "cli/toolchain/check.hpp"
 #include "cli/toolchain/describe.hpp"
+#include "cli/toolchain/storage.hpp"
 
 namespace barecuda::cli {
 namespace {
 
+/// Tiers or targets, from a flag that may be repeated.
+template <class T>
+std::vector<T> parse_all(std::string_view flag, const std::vector<std::string>& words) {
+  std::vector<T> values;
+  for (const std::string& word : words) {
+    const auto value = T::parse(word);
+    if (!value)
+      detail::fail(ErrorKind::invalid_argument, flag, " is '", word, "'; write one like sm80 or sm_90a");
+    values.push_back(*value);
+  }
+  return values;
+}
+
 struct KernelsArguments {
   std::vector<std::string> projects{};
   toolchain::BuildOptions build{};
+  std::vector<std::string> tiers{};
+  std::vector<std::string> targets{};
   std::int64_t jobs = 0;
   bool rebuild = false;
   bool json = false;
@@ -32,6 +48,8 @@ struct KernelsArguments {
   [[nodiscard]] toolchain::BuildOptions build_options() const {
     toolchain::BuildOptions options = build;
     options.jobs = jobs > 0 ? static_cast<std::size_t>(jobs) : std::thread::hardware_concurrency();
+    options.limits.tiers = parse_all<Tier>("--tier", tiers);
+    options.limits.targets = parse_all<Target>("--target", targets);
     options.progress = [](const std::string& file, const std::string& remarks) {
       std::fprintf(stderr, "compiled %s\n%s%s", file.c_str(), remarks.c_str(), remarks.empty() ? "" : "\n");
     };
@@ -45,15 +63,44 @@ void print_findings(const std::vector<toolchain::Finding>& findings) {
   }
 }
 
+void require_something_to_build(const std::vector<toolchain::Project>& projects,
+                                const toolchain::BuildLimits& limits) {
+  std::vector<std::string_view> areas;
+  bool admitted = false;
+  for (const toolchain::Project& project : projects) {
+    for (const toolchain::Variant& variant : project.variants) {
+      if (areas.empty() || areas.back() != variant.area) areas.emplace_back(variant.area);
+      admitted = admitted || limits.admit(variant);
+    }
+  }
+  for (const std::string& area : limits.areas) {
+    if (std::ranges::count(areas, area) == 0)
+      detail::fail(ErrorKind::invalid_argument, "there is no area '", area, "'; ",
+                   detail::suggest(area, areas));
+  }
+  if (!admitted)
+    detail::fail(ErrorKind::invalid_argument,
+                 "no image matches --area, --tier and --target together; leave one out");
+}
+
 Exit build_kernels(const KernelsArguments& arguments) {
+  const std::vector<toolchain::Project> projects = arguments.read_projects();
+  const toolchain::BuildOptions options = arguments.build_options();
+  require_something_to_build(projects, options.limits);
   bool fine = true;
-  for (const toolchain::Project& project : arguments.read_projects()) {
-    const toolchain::BuildResult result = toolchain::build(project, arguments.build_options());
+  for (const toolchain::Project& project : projects) {
+    const toolchain::BuildResult result = toolchain::build(project, options);
     for (const std::string& failure : result.failures)
       std::fprintf(stderr, "barecuda: %s\n", failure.c_str());
     std::printf("%s: %zu built, %zu up to date\n", project.images().c_str(), result.built, result.kept);
-    const auto findings =
-        result.failures.empty() ? toolchain::check(project) : std::vector<toolchain::Finding>();
+    auto findings = result.failures.empty() ? toolchain::check(project) : std::vector<toolchain::Finding>();
+    const auto unbuilt = [](const toolchain::Finding& each) {
+      return each.check == "stale" || each.check == "missing";
+    };
+    if (options.limits.any() && std::erase_if(findings, unbuilt) != 0) {
+      std::printf("%s: the rest is out of date; run %s before you commit\n", project.images().c_str(),
+                  project.build_command().c_str());
+    }
     print_findings(findings);
     // Images by another compiler were asked for, so here they are only a warning.
     const auto excused = [&](const toolchain::Finding& finding) {
@@ -90,7 +137,7 @@ Exit check_kernels(const KernelsArguments& arguments) {
 }
 
 Exit inspect_kernels(const KernelsArguments& arguments) {
-  const std::string bytes = detail::read_file(arguments.image);
+  const std::string bytes = toolchain::read_image(arguments.image);
   const detail::ImageInfo image = detail::inspect_image(bytes, arguments.image.native());
   if (arguments.json) {
     detail::Json::Object report = toolchain::image_report(image);
@@ -122,6 +169,11 @@ Command kernels_command() {
                      jobs,
                      folders,
                      host,
+                     {"--area", &arguments->build.limits.areas, "Build only these areas"},
+                     {"--tier", &arguments->tiers, "Build only these tiers"},
+                     {"--target", &arguments->targets,
+                      "Build only the cubins for these targets, and their PTX"},
+                     {"--ptx-only", &arguments->build.limits.ptx_only, "Build no cubin"},
                      {"--force", &arguments->build.force, "Compile everything, changed or not"},
                      {"--any-compiler", &compilers.any_version,
                       "Where a pinned compiler is missing, use the newest"}},

@@ -89,7 +89,12 @@ function(_barecuda_check_sources folder variant)
   foreach(index IN LISTS indices)
     string(JSON name MEMBER "${hashes}" ${index})
     string(JSON recorded GET "${hashes}" "${name}")
-    cmake_path(ABSOLUTE_PATH name BASE_DIRECTORY "${folder}" NORMALIZE OUTPUT_VARIABLE source)
+    if(name MATCHES "^<(.*)>$")
+      get_property(headers GLOBAL PROPERTY BARECUDA_INCLUDE_DIR)
+      set(source "${headers}/${CMAKE_MATCH_1}")
+    else()
+      cmake_path(ABSOLUTE_PATH name BASE_DIRECTORY "${folder}" NORMALIZE OUTPUT_VARIABLE source)
+    endif()
     # A project may ship its images without their sources.
     if(EXISTS "${source}")
       set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${source}")
@@ -108,11 +113,19 @@ function(_barecuda_embed_image format image)
     string(JSON ${key} GET "${image}" ${key})
   endforeach()
   set(path "${folder}/images/${file}")
+  set(mark barecuda-image-1)
+  set(decompress nullptr)
+  set(file_sha256 ${sha256})
+  if(file MATCHES "\\.zst$")
+    set(mark barecuda-image-2)
+    set(decompress decompress_image)
+    string(JSON file_sha256 GET "${image}" compressed_sha256)
+  endif()
   set(actual "")
   if(EXISTS "${path}")
     file(SHA256 "${path}" actual)
   endif()
-  if(NOT actual STREQUAL sha256)
+  if(NOT actual STREQUAL file_sha256)
     message(FATAL_ERROR "${path} is missing, or is not the file in the manifest; "
                         "`barecuda kernels check ${folder}` gives the cause and the cure")
   endif()
@@ -133,7 +146,7 @@ function(_barecuda_embed_image format image)
 ${symbol}:
   .incbin ${quoted}
   .byte 0
-  .asciz \"barecuda-image-1 ${enum} ${area} ${tier} ${format} ${target} ${oldest_driver} ${size} ${sha256}\"
+  .asciz \"${mark} ${enum} ${area} ${tier} ${format} ${target} ${oldest_driver} ${size} ${sha256}\"
   .popsection
 )asm\");
 extern \"C\" [[gnu::visibility(\"hidden\")]] const char ${symbol}[${size} + 1];
@@ -141,7 +154,7 @@ extern \"C\" [[gnu::visibility(\"hidden\")]] const char ${symbol}[${size} + 1];
 ")
   string(APPEND rows "    {Tier{${tier_code}}, ImageFormat::${format}, ${target_code}, {${driver_code}},
      \"${sha256}\",
-     ${symbol}, ${symbol} + ${size}, signatures_${tier}},\n")
+     ${symbol}, ${symbol} + ${size}, signatures_${tier}, ${decompress}},\n")
   set(data "${data}" PARENT_SCOPE)
   set(rows "${rows}" PARENT_SCOPE)
 endfunction()
@@ -296,7 +309,7 @@ function(barecuda_add_kernels target)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${manifest_file}")
     file(READ "${manifest_file}" manifest)
     string(JSON format ERROR_VARIABLE ignored GET "${manifest}" format)
-    if(NOT format STREQUAL "1")
+    if(NOT format MATCHES "^[12]$")
       message(FATAL_ERROR "${manifest_file} is damaged, or from a newer barecuda; "
                           "run `barecuda kernels build ${folder}`")
     endif()

@@ -1,4 +1,4 @@
-# All dependencies are headers. tools/deps installs them, or downloads them into build/deps.
+# All dependencies but zstd are headers. tools/deps installs them, or downloads them into build/deps.
 find_package(Threads REQUIRED)
 
 function(barecuda_header_library name header package)
@@ -11,6 +11,7 @@ function(barecuda_header_library name header package)
 endfunction()
 
 barecuda_header_library(json nlohmann/json.hpp nlohmann-json3-dev)
+include(${CMAKE_CURRENT_LIST_DIR}/zstd.cmake)
 if(BARECUDA_BUILD_CLI OR BARECUDA_BUILD_TESTS)
   barecuda_header_library(cli11 CLI/CLI.hpp libcli11-dev)
 endif()

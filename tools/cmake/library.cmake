@@ -1,20 +1,29 @@
 # The target `barecuda` is always a static library, since the CLI and the tests reach its hidden symbols.
 # With BUILD_SHARED_LIBS, barecuda::barecuda is a shared library made of the same objects.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/loader/*.cpp ${PROJECT_SOURCE_DIR}/src/*.cpp)
-add_library(barecuda STATIC ${sources})
+set(zstd_decoder ${PROJECT_BINARY_DIR}/zstd_decoder.o)
+barecuda_private_zstd(${zstd_decoder} ZSTD_decompress ZSTD_getErrorName ZSTD_getFrameContentSize ZSTD_isError)
+add_library(barecuda STATIC ${sources} ${zstd_decoder})
 barecuda_use_internals(barecuda)
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CONFIGURATION_TYPES)  # For tools/lint, which reads their symbols.
   file(GENERATE OUTPUT barecuda-objects.txt CONTENT "$<JOIN:$<TARGET_OBJECTS:barecuda>,\n>")
 endif()
 target_compile_definitions(barecuda PRIVATE BARECUDA_VERSION="${PROJECT_VERSION}")
-target_link_libraries(barecuda PRIVATE $<BUILD_INTERFACE:barecuda_json>)
+target_link_libraries(barecuda PRIVATE $<BUILD_INTERFACE:barecuda_json> $<BUILD_INTERFACE:barecuda_zstd>)
 # So that a program keeps only the functions that it uses, not whole object files.
 target_link_options(barecuda INTERFACE LINKER:--gc-sections)
+
+# Kernel sources may include these headers. barecuda_add_kernels() and the command both look for them.
+set_property(GLOBAL PROPERTY BARECUDA_INCLUDE_DIR ${PROJECT_SOURCE_DIR}/include)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include)
+if(NOT PROJECT_BINARY_DIR STREQUAL PROJECT_SOURCE_DIR)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include/barecuda ${PROJECT_BINARY_DIR}/include/barecuda SYMBOLIC)
+endif()
 
 set(barecuda_public barecuda)
 if(BUILD_SHARED_LIBS)
   set(barecuda_public barecuda_shared)
-  add_library(barecuda_shared SHARED $<TARGET_OBJECTS:barecuda>)
+  add_library(barecuda_shared SHARED $<TARGET_OBJECTS:barecuda> ${zstd_decoder})
   # Until 1.0, each minor release may change the ABI.
   set_target_properties(barecuda_shared PROPERTIES
     OUTPUT_NAME barecuda

@@ -31,7 +31,7 @@ endif()
 
 include(CMakePackageConfigHelpers)
 configure_package_config_file(${package_sources}/barecuda-config.cmake.in ${package_files}/barecuda-config.cmake
-  INSTALL_DESTINATION ${cmake_folder} PATH_VARS CMAKE_INSTALL_LIBDIR)
+  INSTALL_DESTINATION ${cmake_folder} PATH_VARS CMAKE_INSTALL_LIBDIR CMAKE_INSTALL_INCLUDEDIR)
 write_basic_package_version_file(${package_files}/barecuda-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(EXPORT barecuda NAMESPACE barecuda:: FILE barecuda-targets.cmake DESTINATION ${cmake_folder})
 install(FILES ${package_files}/barecuda-config.cmake ${package_files}/barecuda-config-version.cmake

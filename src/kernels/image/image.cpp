@@ -12,6 +12,10 @@ ImageInfo inspect_image(std::string_view bytes, std::string_view label) {
   if (bytes.starts_with("version https://git-lfs")) {
     fail(ErrorKind::invalid_image, label, " is a Git LFS pointer, not a kernel image; run `git lfs pull`");
   }
+  if (is_zstd_frame(bytes)) {
+    fail(ErrorKind::invalid_image, label,
+         " is compressed with zstd; embed its project with barecuda_add_kernels(), or run `zstd -d` on it");
+  }
   if (bytes.starts_with(elf_magic)) return inspect_cubin(bytes, label);
   if (bytes.starts_with(fatbin_magic)) return inspect_fatbin(bytes, label);
   return inspect_ptx(bytes, label);

@@ -47,6 +47,14 @@ struct ImageInfo {
 /// all of them stay inside `bytes`. Throws `invalid_image`, naming `label`.
 ImageInfo inspect_image(std::string_view bytes, std::string_view label);
 
+/// The most bytes that `decompress_image` gives.
+inline constexpr std::size_t largest_compressed_image = std::size_t{256} << 20U;
+
+/// Whether these bytes are for `decompress_image`.
+constexpr bool is_zstd_frame(std::string_view bytes) noexcept {
+  return bytes.starts_with("\x28\xB5\x2F\xFD");
+}
+
 /// The length of a trusted image, found as the driver finds it. PTX ends at its NUL, which is not counted.
 std::size_t image_length(const void* image);
 

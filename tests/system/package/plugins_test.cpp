@@ -32,7 +32,7 @@ TEST_CASE("two plugins, each with its own barecuda and profile, share a process 
   lenient.open(rig.options().driver_path);
   strict.open(rig.options().driver_path);
 
-  const std::string ptx = source_dir() / "docs/examples/minimal/kernels/images/blas.sm75.ptx";
+  const std::string ptx = source_dir() / "tests/support/kernels/images/basic.sm75.ptx";
   CHECK_EQ(lenient.load_file(ptx), "");
   CHECK_EQ(strict.load_file(ptx), "forbidden");
 

@@ -88,9 +88,9 @@ TEST_CASE("a cubin needs its ptxas's major, and a driver that knows its GPU") {
 }
 
 TEST_CASE("a make rule gives the project's own files") {
-  const auto files =
-      toolchain::own_dependencies("/t/a b.ptx : k.cu \\\n  /usr/x\\ y.h \\\n  my\\ dir/../../h.cuh\n");
-  CHECK_EQ(detail::join(files, "|"), "k.cu|../h.cuh");
+  const auto files = toolchain::own_dependencies(
+      "/t/a b.ptx : k.cu \\\n  /usr/x\\ y.h \\\n  my\\ dir/../../h.cuh /i/barecuda/b.cuh\n", "/i");
+  CHECK_EQ(detail::join(files, "|"), "k.cu|../h.cuh|<barecuda/b.cuh>");
 }
 
 TEST_CASE("no trace of the checkout's folder stays in PTX") {

@@ -60,29 +60,50 @@ bool uses_cuda_runtime(const Region& file, const Elf64_Ehdr& header) {
   });
 }
 
-/// Each image is followed by a NUL and "MARK SET AREA TIER FORMAT TARGET DRIVER SIZE SHA256".
+bool has_its_digest(const detail::EmbeddedImage& image) {
+  try {
+    return sha256(image.plain_bytes("")) == image.sha256;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+/// Each image is followed by a NUL and "MARK SET AREA TIER FORMAT TARGET DRIVER SIZE SHA256". The mark is
+/// barecuda-image-1 after plain bytes and barecuda-image-2 after a zstd frame. The size is of what is
+/// embedded, and the digest of the plain bytes.
 std::vector<FoundArea> find_areas(const Region& file) {
-  constexpr std::string_view mark = "barecuda-image-1 ";
+  constexpr std::string_view mark = "barecuda-image-";
   const std::string_view bytes = file.bytes();
   std::vector<FoundArea> areas;
   for (std::size_t at = bytes.find(mark); at != std::string_view::npos; at = bytes.find(mark, at + 1)) {
+    if (at == 0 || bytes[at - 1] != '\0') continue;
     const auto fields = detail::split(bytes.substr(at, bytes.find('\0', at) - at), ' ');
-    if (fields.size() != 9 || at == 0 || bytes[at - 1] != '\0')
+    const std::string_view version = fields[0].substr(mark.size());
+    if (fields.size() != 9 || (version != "1" && version != "2"))
       continue;  // Such as this program's own `mark`.
+    const auto damaged = [&] {
+      file.damaged(cat("an image of area ", fields[2], " is not the one that was embedded"));
+    };
     const auto tier = Tier::parse(fields[3]);
     const auto target = Target::parse(fields[5]);
     const auto driver = Release::parse(fields[6]);
     const auto size = static_cast<std::size_t>(detail::parse_count(fields[7]).value_or(0));
-    if (!tier || !target || !driver || size >= at || sha256(bytes.substr(at - 1 - size, size)) != fields[8]) {
-      file.damaged(cat("an image of area ", fields[2], " is not the one that was embedded"));
-    }
+    if (!tier || !target || !driver || size >= at) damaged();
+    const char* end = bytes.data() + at - 1;
+    const detail::EmbeddedImage image{.tier = *tier,
+                                      .format = fields[4] == "ptx" ? ImageFormat::ptx : ImageFormat::cubin,
+                                      .target = *target,
+                                      .oldest_driver = driver->version,
+                                      .sha256 = fields[8],
+                                      .begin = end - size,
+                                      .end = end,
+                                      .decompress = version == "2" ? detail::decompress_image : nullptr};
+    if (!has_its_digest(image)) damaged();
 
     auto area = std::ranges::find_if(
         areas, [&](const FoundArea& a) { return a.set == fields[1] && a.name == fields[2]; });
     if (area == areas.end()) area = areas.insert(area, {fields[1], fields[2]});
-    const char* end = bytes.data() + at - 1;
-    area->images.push_back({*tier, fields[4] == "ptx" ? ImageFormat::ptx : ImageFormat::cubin, *target,
-                            driver->version, fields[8], end - size, end});
+    area->images.push_back(image);
   }
   return areas;
 }

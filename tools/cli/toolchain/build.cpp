@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <mutex>
+#include <set>
 
 #include "cli/toolchain/compiler_output.hpp"
 #include "cli/toolchain/process.hpp"
+#include "cli/toolchain/storage.hpp"
 
 namespace barecuda::toolchain {
 namespace {
@@ -14,19 +16,27 @@ bool has_hash(const fs::path& file, std::string_view hash) {
 }
 
 /// Compiles into a scratch folder whatever `old` does not already hold: first all PTX, then all cubins.
+/// The folder holds plain bytes under plain names.
 class Builder {
  public:
   struct Job {
     const Variant* variant = nullptr;
     const VariantRecord* old = nullptr;
     VariantRecord record{};
-    std::vector<std::string> fresh{};  ///< The files that are in the scratch folder.
+    std::size_t compiled = 0;
+    std::set<std::string> fresh{};  ///< The files to write from the scratch folder.
     std::string failure{};
   };
 
   Builder(const Project& project, const BuildOptions& options, const Manifest& old)
       : project_(project), options_(options), compilers_(options.compilers, project.folder()) {
-    for (const Variant& variant : project.variants) jobs_.push_back({&variant, old.find(variant)});
+    // Through this link nvcc sees barecuda's headers, but nothing else that is installed beside them.
+    fs::create_directory(include_folder());
+    fs::create_directory_symlink(library_headers(), include_folder() / "barecuda");
+
+    for (const Variant& variant : project.variants) {
+      if (options.limits.admit(variant)) jobs_.push_back({&variant, old.find(variant)});
+    }
     parallel_for(jobs_.size(), options.jobs,
                  [&](std::size_t i) { attempt(jobs_[i], [&] { make_ptx(jobs_[i]); }); });
 
@@ -39,12 +49,36 @@ class Builder {
     parallel_for(cubins.size(), options.jobs, [&](std::size_t i) {
       attempt(*cubins[i].first, [&] { make_cubin(*cubins[i].first, cubins[i].second); });
     });
+    for (Job& job : jobs_)
+      std::erase_if(job.record.cubins, [](const auto& cubin) { return cubin.file.empty(); });
+  }
+
+  /// Puts the fresh files that are to be compressed beside their plain bytes.
+  void compress() {
+    std::vector<std::pair<Job*, ImageRecord*>> images;
+    for (Job& job : jobs_) {
+      if (!job.failure.empty()) continue;
+      images.emplace_back(&job, &job.record.ptx);
+      for (ImageRecord& cubin : job.record.cubins) images.emplace_back(&job, &cubin);
+    }
+    parallel_for(images.size(), options_.jobs, [&](std::size_t i) {
+      ImageRecord& image = *images[i].second;
+      if (!image.file.ends_with(compressed_suffix) || !images[i].first->fresh.contains(image.file)) return;
+      attempt(*images[i].first, [&] {
+        const std::string frame = compress_image(read_file(plain(image.file)), image.file);
+        image.compressed_sha256 = sha256(frame);
+        detail::replace_file(staged(image.file), frame);
+      });
+    });
   }
 
   [[nodiscard]] const std::vector<Job>& jobs() const noexcept { return jobs_; }
   [[nodiscard]] fs::path staged(const std::string& file) const { return scratch_.path() / file; }
 
  private:
+  [[nodiscard]] fs::path plain(const std::string& file) const { return staged(plain_name(file)); }
+  [[nodiscard]] fs::path include_folder() const { return scratch_.path() / "include"; }
+
   void attempt(Job& job, detail::FunctionRef<void()> work) {
     try {
       work();
@@ -56,13 +90,25 @@ class Builder {
 
   void made(Job& job, const std::string& file, const std::string& remarks) {
     const std::scoped_lock lock(mutex_);
-    job.fresh.push_back(file);
+    job.fresh.insert(file);
+    ++job.compiled;
     if (options_.progress) options_.progress(file, remarks);
   }
 
   [[nodiscard]] bool is_current(const ImagePlan& plan, const ImageRecord* old) const {
-    return !options_.force && old != nullptr && old->file == plan.file && plan.step.admits(old->step) &&
-           has_hash(project_.images() / old->file, old->sha256);
+    return old != nullptr && plain_name(old->file) == plain_name(plan.file) && plan.step.admits(old->step) &&
+           has_hash(project_.images() / old->file, old->file_sha256());
+  }
+
+  /// An image that is current needs no compiler, even when "compress" has changed.
+  ImageRecord keep(Job& job, const ImagePlan& plan, ImageRecord image) {
+    if (image.file == plan.file) return image;
+    detail::replace_file(plain(plan.file), read_image(project_.images() / image.file));
+    image.file = plan.file;
+    image.compressed_sha256.clear();
+    const std::scoped_lock lock(mutex_);
+    job.fresh.insert(plan.file);
+    return image;
   }
 
   /// Returns what it printed.
@@ -71,8 +117,10 @@ class Builder {
     std::vector<std::string> command{compiler.program};
     command.insert(command.end(), plan.step.arguments.begin(), plan.step.arguments.end());
     command.insert(command.end(), files.begin(), files.end());
-    command.insert(command.end(), {"-o", staged(plan.file)});
+    command.insert(command.end(), {"-o", plain(plan.file)});
     Finished finished = run_process(command, project_.folder());
+    finished.output =
+        replaced(finished.output, cat(include_folder(), "/barecuda"), library_headers().native());
     if (finished.status != 0) {
       fail(ErrorKind::invalid_file, plan.step.tool, ' ', compiler.release, " failed with status ",
            finished.status, " making ", project_.images() / plan.file, ":\n", remarks_in(finished.output));
@@ -87,12 +135,13 @@ class Builder {
     };
     VariantRecord& record = job.record;
     record = {variant.area, variant.tier, variant.source};
-    if (job.old != nullptr && job.old->source == variant.source && is_current(variant.ptx, &job.old->ptx) &&
-        std::ranges::all_of(job.old->hashes, unchanged)) {
+    if (!options_.force && job.old != nullptr && job.old->source == variant.source &&
+        is_current(variant.ptx, &job.old->ptx) && std::ranges::all_of(job.old->hashes, unchanged)) {
       record.hashes = job.old->hashes;
-      record.ptx = job.old->ptx;
-      record.entries =
-          detail::inspect_image(read_file(project_.images() / record.ptx.file), record.ptx.file).entries;
+      record.ptx = keep(job, variant.ptx, job.old->ptx);
+      const std::string text = read_image(project_.images() / job.old->ptx.file);
+      record.entries = detail::inspect_image(text, record.ptx.file).entries;
+      detail::replace_file(plain(record.ptx.file), text);
       return;
     }
 
@@ -114,9 +163,11 @@ class Builder {
       const fs::path rule = staged(variant.ptx.file + ".d");
       remarks = run_step(
           nvcc, variant.ptx,
-          {"-ccbin", compilers_.host_compiler(nvcc), "-MMD", "-MF", rule, "-x", "cu", variant.source});
-      for (std::string& header : own_dependencies(read_file(rule))) inputs.push_back(std::move(header));
-      text = without_paths(without_asm_markers(read_file(staged(variant.ptx.file))));
+          {"-I", include_folder(), "-Xcompiler", cat("-fmacro-prefix-map=", include_folder(), "/="), "-ccbin",
+           compilers_.host_compiler(nvcc), "-MMD", "-MF", rule, "-x", "cu", variant.source});
+      for (std::string& header : own_dependencies(read_file(rule), include_folder().native()))
+        inputs.push_back(std::move(header));
+      text = without_paths(without_asm_markers(read_file(plain(variant.ptx.file))));
     }
     hash_inputs(record, inputs, started);
     stage_ptx(record, text, source);
@@ -148,7 +199,7 @@ class Builder {
            project_.file);
     }
     const std::string clean = detail::clean_ptx(text);
-    detail::replace_file(staged(record.ptx.file), clean);
+    detail::replace_file(plain(record.ptx.file), clean);
     record.entries = std::move(info.entries);
     record.ptx.sha256 = sha256(clean);
     record.ptx.oldest_driver = detail::oldest_driver_for_isa(info.isa);
@@ -158,16 +209,16 @@ class Builder {
     const ImagePlan& plan = job.variant->cubins[index];
     ImageRecord& record = job.record.cubins[index];
     const ImageRecord& ptx = job.record.ptx;
-    if (job.old != nullptr && job.old->ptx.sha256 == ptx.sha256 &&
+    const bool forced = options_.force && options_.limits.admit(plan);
+    if (!forced && job.old != nullptr && job.old->ptx.sha256 == ptx.sha256 &&
         is_current(plan, job.old->cubin(plan.target))) {
-      record = *job.old->cubin(plan.target);
+      record = keep(job, plan, *job.old->cubin(plan.target));
       return;
     }
+    if (!options_.limits.admit(plan)) return;
     const Compiler ptxas = compilers_.find(plan.step);
-    const fs::path input =
-        fs::exists(staged(ptx.file)) ? staged(ptx.file) : fs::absolute(project_.images() / ptx.file);
-    const std::string log = run_step(ptxas, plan, {"-v", input});
-    const std::string bytes = read_file(staged(plan.file));
+    const std::string log = run_step(ptxas, plan, {"-v", plain(ptx.file)});
+    const std::string bytes = read_file(plain(plan.file));
     detail::inspect_image(bytes, plan.file);
     record = {.file = plan.file,
               .target = plan.target,
@@ -197,13 +248,31 @@ Manifest previous_manifest(const Project& project) {
 
 }  // namespace
 
+bool BuildLimits::admit(const ImagePlan& cubin) const {
+  return !ptx_only && (targets.empty() || std::ranges::count(targets, cubin.target) != 0);
+}
+
+bool BuildLimits::admit(const Variant& variant) const {
+  const auto listed = [&](const ImagePlan& cubin) { return std::ranges::count(targets, cubin.target) != 0; };
+  return (areas.empty() || std::ranges::count(areas, variant.area) != 0) &&
+         (tiers.empty() || std::ranges::count(tiers, variant.tier) != 0) &&
+         (targets.empty() || std::ranges::any_of(variant.cubins, listed));
+}
+
 BuildResult build(const Project& project, const BuildOptions& options) {
   const Manifest old = previous_manifest(project);
-  const Builder builder(project, options, old);
+  Builder builder(project, options, old);
+  builder.compress();
 
   BuildResult result;
   Manifest manifest;
-  for (const Builder::Job& job : builder.jobs()) {
+  auto next = builder.jobs().begin();
+  for (const Variant& variant : project.variants) {
+    if (!options.limits.admit(variant)) {
+      if (const VariantRecord* record = old.find(variant)) manifest.variants.push_back(*record);
+      continue;
+    }
+    const Builder::Job& job = *next++;
     if (!job.failure.empty()) {
       if (std::ranges::count(result.failures, job.failure) == 0) result.failures.push_back(job.failure);
       if (job.old != nullptr) manifest.variants.push_back(*job.old);
@@ -214,8 +283,8 @@ BuildResult build(const Project& project, const BuildOptions& options) {
       detail::replace_file(project.images() / file, read_file(builder.staged(file)));
     }
     manifest.variants.push_back(job.record);
-    result.built += job.fresh.size();
-    result.kept += 1 + job.record.cubins.size() - job.fresh.size();
+    result.built += job.compiled;
+    result.kept += 1 + job.record.cubins.size() - job.compiled;
   }
   if (manifest.variants.empty()) return result;
 

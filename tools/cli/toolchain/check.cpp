@@ -115,10 +115,20 @@ class Checker {
       report("stale", file, "was made by `", describe(image.step), "`, but the project asks for `",
              describe(plan.step), "`; ", rebuild_);
     }
-    const auto bytes = authentic(file, image.sha256, false);
+    if (plan.file != image.file) {
+      report("stale", file, image.compressed_sha256.empty() ? "is not" : "is",
+             R"( compressed, against the project's "compress"; )", rebuild_);
+    }
+    auto bytes = authentic(file, image.file_sha256(), false);
     if (!bytes) return;
     ImageInfo info;
     try {
+      if (!image.compressed_sha256.empty()) {
+        bytes = detail::decompress_image(*bytes, "it");
+        if (sha256(*bytes) != image.sha256)
+          return report("edited", file, "does not decompress to the image that was built; ", rebuild_,
+                        " with --force");
+      }
       info = detail::inspect_image(*bytes, "it");
     } catch (const Error& error) {
       return report("edited", file, error.what());
@@ -181,12 +191,18 @@ class Checker {
 
   void check_strays() {
     std::set<fs::path> wanted{project_.manifest()};
+    std::set<std::string> planned;
+    const auto plan = [&](const ImagePlan& image) {
+      wanted.insert(image_path(image.file));
+      planned.insert(plain_name(image.file));
+    };
     for (const Variant& variant : project_.variants) {
-      wanted.insert(image_path(variant.ptx.file));
-      for (const ImagePlan& cubin : variant.cubins) wanted.insert(image_path(cubin.file));
+      plan(variant.ptx);
+      std::ranges::for_each(variant.cubins, plan);
     }
     for (const std::string& file : manifest_.files()) {
-      if (!wanted.insert(image_path(file)).second) continue;
+      wanted.insert(image_path(file));
+      if (planned.contains(plain_name(file))) continue;
       report("stray", image_path(file), "is in the manifest but no longer in the project; ", rebuild_);
     }
     for (const fs::path& file : std::set<fs::path>(fs::directory_iterator(project_.images()), {})) {
@@ -206,23 +222,31 @@ class Checker {
 
 std::vector<Finding> check(const Project& project) { return Checker(project).run(); }
 
-std::vector<Finding> compare(const Project& project, const Manifest& rebuilt) {
+std::vector<Finding> compare(const Project& project, Manifest rebuilt) {
   std::vector<Finding> findings;
-  const auto expect = [&](const fs::path& file, std::string_view hash) {
-    if (fs::is_regular_file(file) && sha256(read_file(file)) == hash) return;
+  const auto differs = [&](const fs::path& file) {
     findings.push_back(
         {"rebuild", file,
          cat("is not what the pinned compilers make of the sources; run ", project.build_command(),
              " with --force, and if that does not settle it, look for __DATE__, __TIME__ or an "
              "absolute path")});
   };
-  for (const VariantRecord& variant : rebuilt.variants) {
-    expect(project.images() / variant.ptx.file, variant.ptx.sha256);
-    for (const ImageRecord& cubin : variant.cubins) expect(project.images() / cubin.file, cubin.sha256);
+  const Manifest committed = Manifest::read(project.manifest());
+  const auto compare_image = [&](ImageRecord& image, const ImageRecord& old) {
+    if (image.sha256 != old.sha256) differs(project.images() / old.file);
+    // Another version of zstd may compress the same image to other bytes.
+    image.compressed_sha256 = old.compressed_sha256;
+  };
+  for (VariantRecord& variant : rebuilt.variants) {
+    const VariantRecord& old = *committed.find({variant.area, variant.tier});
+    compare_image(variant.ptx, old.ptx);
+    for (ImageRecord& cubin : variant.cubins) compare_image(cubin, *old.cubin(cubin.target));
+    // Release 0.1 did not record barecuda's headers, though a source could find them in a system folder.
+    std::erase_if(variant.hashes, [&](const auto& source) {
+      return source.first.starts_with('<') && !old.hashes.contains(source.first);
+    });
   }
-  if (findings.empty() && Manifest::read(project.manifest()).text() != rebuilt.text()) {
-    expect(project.manifest(), sha256(rebuilt.text()));
-  }
+  if (findings.empty() && committed.text() != rebuilt.text()) differs(project.manifest());
   return findings;
 }
 

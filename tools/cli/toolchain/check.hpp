@@ -16,7 +16,7 @@ struct Finding {
 /// Everything that is wrong with a project's committed images. It runs no compiler and writes nothing.
 std::vector<Finding> check(const Project& project);
 
-/// The committed images that differ from those of `rebuilt`.
-std::vector<Finding> compare(const Project& project, const Manifest& rebuilt);
+/// The committed images whose plain bytes differ from those of `rebuilt`. `check` must have found nothing.
+std::vector<Finding> compare(const Project& project, Manifest rebuilt);
 
 }  // namespace barecuda::toolchain

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "kernels/image/ptx_tokens.hpp"
 #include "cli/toolchain/common.hpp"
+#include "kernels/image/ptx_tokens.hpp"
 
 namespace barecuda::toolchain {
 namespace {
@@ -50,7 +50,7 @@ std::string with_zeroed_debug_names(std::string_view ptx) {
 
 }  // namespace
 
-std::vector<std::string> own_dependencies(std::string_view rule) {
+std::vector<std::string> own_dependencies(std::string_view rule, std::string_view include_folder) {
   const std::size_t colon = rule.find(": ");
   std::vector<std::string> words(1);
   for (std::size_t at = colon == std::string_view::npos ? rule.size() : colon + 2; at < rule.size(); ++at) {
@@ -62,9 +62,19 @@ std::vector<std::string> own_dependencies(std::string_view rule) {
       words.back() += rule[at];
     }
   }
+  const std::string prefix = fs::path(cat(include_folder, '/')).lexically_normal();
+  for (std::string& word : words) {
+    word = fs::path(word).lexically_normal();
+    if (word.starts_with(prefix)) word = cat('<', word.substr(prefix.size()), '>');
+  }
   std::erase_if(words, [](const std::string& word) { return word.empty() || word.starts_with('/'); });
-  for (std::string& word : words) word = fs::path(word).lexically_normal();
   return words;
+}
+
+std::string replaced(std::string text, std::string_view from, std::string_view to) {
+  for (std::size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size()))
+    text.replace(at, from.size(), to);
+  return text;
 }
 
 std::string without_asm_markers(std::string_view ptx) {

@@ -5,7 +5,8 @@
 namespace barecuda::toolchain {
 namespace {
 
-constexpr int manifest_format = 1;
+// Format 2 adds compressed images. A manifest without any stays in format 1.
+constexpr int newest_format = 2;
 
 template <class T>
 T parsed(const JsonReader& value) {
@@ -14,16 +15,17 @@ T parsed(const JsonReader& value) {
   return *result;
 }
 
-ImageRecord read_image(const JsonReader& value) {
+ImageRecord read_image_record(const JsonReader& value) {
   ImageRecord image{.file = value["file"].string(),
                     .target = parsed<Target>(value["target"]),
                     .sha256 = value["sha256"].string(),
                     .oldest_driver = parsed<Release>(value["oldest_driver"]).version};
   // A build deletes the files that are no longer wanted, so a name must not lead out of the folder.
-  if (image.file.find('/') != std::string::npos ||
-      !(image.file.ends_with(".ptx") || image.file.ends_with(".cubin"))) {
+  const std::string plain = plain_name(image.file);
+  if (plain.find('/') != std::string::npos || !(plain.ends_with(".ptx") || plain.ends_with(".cubin"))) {
     value["file"].fail("this is not the name of an image");
   }
+  if (plain != image.file) image.compressed_sha256 = value["compressed_sha256"].string();
   if (const auto tool = value.find("compiler")) {
     image.step = {tool->string(), parsed<Release>(value["version"])};
     for (const JsonReader& argument : value["arguments"].items())
@@ -39,12 +41,12 @@ VariantRecord read_record(const JsonReader& value) {
   VariantRecord variant{.area = value["area"].string(),
                         .tier = parsed<Tier>(value["tier"]),
                         .source = value["source"].string(),
-                        .ptx = read_image(value["ptx"])};
+                        .ptx = read_image_record(value["ptx"])};
   for (const auto& [file, hash] : value["hashes"].members()) variant.hashes[file] = hash.string();
   for (const auto& [name, parameters] : value["entries"].members()) {
     variant.entries.push_back(detail::parse_signatures(cat(name, '(', parameters.string(), ')')).front());
   }
-  for (const JsonReader& cubin : value["cubins"].items()) variant.cubins.push_back(read_image(cubin));
+  for (const JsonReader& cubin : value["cubins"].items()) variant.cubins.push_back(read_image_record(cubin));
   return variant;
 }
 
@@ -53,6 +55,7 @@ Json image_json(const ImageRecord& image) {
                    {"target", cat(image.target)},
                    {"oldest_driver", cat(image.oldest_driver)},
                    {"sha256", image.sha256}};
+  if (!image.compressed_sha256.empty()) out.emplace_back("compressed_sha256", image.compressed_sha256);
   if (!image.step.tool.empty()) {
     out.emplace_back("compiler", image.step.tool);
     out.emplace_back("version", cat(image.step.release));
@@ -85,8 +88,8 @@ const ImageRecord* VariantRecord::cubin(Target target) const noexcept {
 Manifest Manifest::read(const fs::path& file) {
   const Json document = Json::read(file, ErrorKind::invalid_file);
   const JsonReader root(document, file, ErrorKind::invalid_file);
-  if (root["format"].integer() != manifest_format) {
-    root["format"].fail(cat("this barecuda reads only format ", manifest_format));
+  if (const auto format = root["format"].integer(); format < 1 || format > newest_format) {
+    root["format"].fail(cat("this barecuda reads only formats 1 to ", newest_format));
   }
   Manifest manifest;
   for (const JsonReader& variant : root["variants"].items())
@@ -97,7 +100,9 @@ Manifest Manifest::read(const fs::path& file) {
 std::string Manifest::text() const {
   Json::Array list;
   for (const VariantRecord& variant : variants) list.push_back(variant_json(variant));
-  return Json(Json::Object{{"format", manifest_format}, {"variants", std::move(list)}}).dump() + '\n';
+  const bool compressed =
+      std::ranges::any_of(files(), [](const std::string& file) { return file.ends_with(compressed_suffix); });
+  return Json(Json::Object{{"format", compressed ? 2 : 1}, {"variants", std::move(list)}}).dump() + '\n';
 }
 
 const VariantRecord* Manifest::find(const Variant& variant) const noexcept {

@@ -11,18 +11,25 @@ namespace barecuda::toolchain {
 struct ImageRecord {
   std::string file{};
   Target target{};
-  Step step{};  ///< With the version of the compiler that really ran.
-  std::string sha256{};
+  Step step{};           ///< With the version of the compiler that really ran.
+  std::string sha256{};  ///< Of the plain bytes.
+  /// Of the file, if that is compressed. It lets CMake check the file, and is no part of the image's
+  /// identity.
+  std::string compressed_sha256{};
   Version oldest_driver{};
   std::map<std::string, std::int64_t> spills{};  ///< Bytes stored, by function.
+
+  [[nodiscard]] const std::string& file_sha256() const noexcept {
+    return compressed_sha256.empty() ? sha256 : compressed_sha256;
+  }
 };
 
 struct VariantRecord {
   std::string area{};
   Tier tier{};
   std::string source{};
-  std::map<std::string, std::string>
-      hashes{};  ///< Of the source and of the project's headers that it includes.
+  /// Of the source, and of the project's and barecuda's headers that it includes.
+  std::map<std::string, std::string> hashes{};
   std::vector<ImageEntry> entries{};
   ImageRecord ptx{};
   std::vector<ImageRecord> cubins{};

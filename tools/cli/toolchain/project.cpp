@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
+
+#include "cli/toolchain/standard_tiers.hpp"
 
 namespace barecuda::toolchain {
 namespace {
@@ -23,6 +26,7 @@ struct Settings {
   std::optional<Release> max_isa{};
   bool allow_spills = false;
   bool allow_narrowing = false;
+  bool compress = false;
 };
 
 bool is_identifier(std::string_view name) {
@@ -97,8 +101,8 @@ void read_ptxas_pins(Settings& settings, const JsonReader& pins) {
 
 template <class... Keys>
 Settings inherit(Settings settings, const JsonReader& level, Keys... own_keys) {
-  level.allow_keys(
-      {own_keys..., "source", "defines", "nvcc", "nvcc_flags", "ptxas", "ptxas_flags", "max_isa", "allow"});
+  level.allow_keys({own_keys..., "source", "defines", "nvcc", "nvcc_flags", "ptxas", "ptxas_flags", "max_isa",
+                    "allow", "compress"});
   if (const auto source = level.find("source")) {
     std::string name(detail::trim(source->string()));
     std::ranges::replace(name, '\\', '/');
@@ -121,6 +125,7 @@ Settings inherit(Settings settings, const JsonReader& level, Keys... own_keys) {
   if (const auto pin = level.find("nvcc")) settings.nvcc = read_release(*pin);
   if (const auto pins = level.find("ptxas")) read_ptxas_pins(settings, *pins);
   if (const auto cap = level.find("max_isa")) settings.max_isa = read_release(*cap);
+  if (const auto compress = level.find("compress")) settings.compress = compress->boolean();
   if (const auto allowed = level.find("allow")) {
     for (const JsonReader& lint : list_of(*allowed)) {
       (lint.choice({"spills", "narrowing"}) == 0 ? settings.allow_spills : settings.allow_narrowing) = true;
@@ -161,11 +166,12 @@ Variant read_variant(const std::string& area, Tier tier, Settings settings, cons
     cubins = value.find("cubins");
   }
   const std::string stem = cat(area, '.', tier);
+  const std::string_view suffix = settings.compress ? compressed_suffix : "";
   const Version floor_isa = tier.target.sm <= newest_floor_sm ? Version{8, 4} : Version{8, 8};
   Variant variant{.area = area,
                   .tier = tier,
                   .source = settings.source.value_or(area + ".cu"),
-                  .ptx = {stem + ".ptx", tier.target},
+                  .ptx = {cat(stem, ".ptx", suffix), tier.target},
                   .max_isa = settings.max_isa ? settings.max_isa->version : floor_isa,
                   .allow_spills = settings.allow_spills,
                   .allow_narrowing = settings.allow_narrowing};
@@ -181,13 +187,41 @@ Variant read_variant(const std::string& area, Tier tier, Settings settings, cons
     if (std::ranges::count(variant.cubins, target, &ImagePlan::target) != 0) {
       item.fail(cat(target, " is listed twice; keep one"));
     }
-    variant.cubins.push_back({cat(stem, '.', target, ".cubin"), target, ptxas_step(settings, tier, target)});
+    variant.cubins.push_back(
+        {cat(stem, '.', target, ".cubin", suffix), target, ptxas_step(settings, tier, target)});
   }
   std::ranges::sort(variant.cubins, {}, &ImagePlan::target);
   return variant;
 }
 
-void read_area(Project& project, const std::string& name, const Settings& settings, const JsonReader& tiers) {
+/// Standard tiers that are only named, written out with their cubins.
+Json tiers_in_full(const JsonReader& names) {
+  std::vector<Tier> tiers;
+  for (const JsonReader& name : list_of(names)) {
+    if (detail::fold(scalar_text(name)) == "standard") {
+      tiers.insert(tiers.end(), standard_tiers.begin(), standard_tiers.end());
+      continue;
+    }
+    tiers.push_back({read_target(scalar_text(name), name)});
+    if (std::ranges::count(standard_tiers, tiers.back()) == 0) {
+      name.fail(cat(tiers.back(), " is not one of the standard tiers (", join(standard_tiers),
+                    R"(); give each tier its cubins, as in {"sm86": ["sm_86"]})"));
+    }
+  }
+  if (tiers.empty()) names.fail(R"(there is no tier; write "standard")");
+  Json::Object in_full;
+  for (const Tier tier : std::set(tiers.begin(), tiers.end())) {
+    Json::Array cubins;
+    for (const Target target : standard_cubins(tier, tiers)) cubins.emplace_back(cat(target));
+    in_full.emplace_back(cat(tier), std::move(cubins));
+  }
+  return in_full;
+}
+
+void read_area(Project& project, const std::string& name, const Settings& settings, const JsonReader& given) {
+  const bool named = given.json().get<Json::Object>() == nullptr;
+  const Json in_full = named ? tiers_in_full(given) : Json();
+  const JsonReader tiers = named ? JsonReader(in_full, project.file, ErrorKind::invalid_file) : given;
   std::map<Tier, Variant> variants;
   for (const auto& [key, value] : tiers.members()) {
     const Tier tier{read_target(key, tiers)};
@@ -217,6 +251,22 @@ bool Release::admits(Release found) const noexcept {
   return *this == found;
 }
 
+std::string plain_name(std::string_view file) {
+  if (file.ends_with(compressed_suffix)) file.remove_suffix(compressed_suffix.size());
+  return std::string(file);
+}
+
+fs::path library_headers() {
+  const fs::path bin = fs::read_symlink("/proc/self/exe").parent_path();
+  const fs::path installed = (bin / BARECUDA_INCLUDE_FROM_BIN / "barecuda").lexically_normal();
+  return fs::exists(installed) ? installed : bin.parent_path() / "include/barecuda";
+}
+
+fs::path Project::locate(std::string_view source) const {
+  if (!source.starts_with("<barecuda/")) return file.parent_path() / source;
+  return library_headers().parent_path() / source.substr(1, source.size() - 2);
+}
+
 Project Project::read(const fs::path& path) {
   Project project{(fs::is_directory(path) ? path / "kernels.json" : path).lexically_normal()};
   if (!fs::exists(project.file)) {
@@ -227,8 +277,7 @@ Project Project::read(const fs::path& path) {
   const JsonReader root(document, project.file, ErrorKind::invalid_file);
   const Settings shared = inherit({}, root, "areas", "tiers");
 
-  const Json portable =
-      Json::Object{{"sm75", Json::Array{"sm_75", "sm_80", "sm_86", "sm_89", "sm_90", "sm_100", "sm_120"}}};
+  const Json portable = "sm75";
   const JsonReader tiers =
       root.find("tiers").value_or(JsonReader(portable, project.file, ErrorKind::invalid_file));
 

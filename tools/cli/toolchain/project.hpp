@@ -37,6 +37,12 @@ struct ImagePlan {
   Step step{};
 };
 
+/// What the name of a compressed image ends in.
+inline constexpr std::string_view compressed_suffix = ".zst";
+
+/// An image's file name without that suffix.
+std::string plain_name(std::string_view file);
+
 /// One tier of one area.
 struct Variant {
   std::string area{};
@@ -49,6 +55,9 @@ struct Variant {
   bool allow_narrowing = false;
 };
 
+/// The folder of the <barecuda/...> headers that were built or installed with this program.
+fs::path library_headers();
+
 /// A kernels.json with every default and inherited setting worked out. docs/kernels.md has the format.
 struct Project {
   fs::path file{};
@@ -60,7 +69,8 @@ struct Project {
   [[nodiscard]] fs::path folder() const { return file.has_parent_path() ? file.parent_path() : "."; }
   [[nodiscard]] fs::path images() const { return file.parent_path() / "images"; }
   [[nodiscard]] fs::path manifest() const { return images() / "manifest.json"; }
-  [[nodiscard]] fs::path locate(std::string_view source) const { return file.parent_path() / source; }
+  /// The file of a source that the manifest names. barecuda's own headers are named <barecuda/FILE>.
+  [[nodiscard]] fs::path locate(std::string_view source) const;
   /// "`barecuda kernels build FOLDER`", for the cure in a message.
   [[nodiscard]] std::string build_command() const { return cat("`barecuda kernels build ", folder(), '`'); }
 };
