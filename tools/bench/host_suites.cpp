@@ -48,6 +48,12 @@ double microseconds_of(detail::FunctionRef<void()> action) {
   return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count();
 }
 
+double quantile(std::vector<double> samples, double fraction) {
+  std::ranges::sort(samples);
+  const auto below = static_cast<std::size_t>(fraction * static_cast<double>(samples.size()));
+  return samples[std::min(below, samples.size() - 1)];
+}
+
 std::vector<double> alternate(std::initializer_list<Side> sides, int rounds) {
   for (const Side& side : sides) side();
   std::vector<std::vector<double>> samples(sides.size());
@@ -57,11 +63,8 @@ std::vector<double> alternate(std::initializer_list<Side> sides, int rounds) {
       samples[side].push_back(std::data(sides)[side]());
     }
   }
-  std::vector<double> medians;
-  for (auto& times : samples) {
-    std::ranges::sort(times);
-    medians.push_back(times[times.size() / 2]);
-  }
+  std::vector<double> medians(samples.size());
+  std::ranges::transform(samples, medians.begin(), [](const auto& times) { return quantile(times, 0.5); });
   return medians;
 }
 

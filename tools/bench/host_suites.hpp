@@ -28,6 +28,9 @@ using Side = detail::FunctionRef<double()>;
 /// The median of each side, after a warm-up. The side that goes first rotates.
 std::vector<double> alternate(std::initializer_list<Side> sides, int rounds);
 
+/// The sample that this fraction of them lie below; with 1, the largest. There must be at least one.
+double quantile(std::vector<double> samples, double fraction);
+
 double microseconds_of(detail::FunctionRef<void()> action);
 
 cli::Command host_suite_command(const std::string& suite, const std::string& help,

@@ -1,4 +1,5 @@
 #include "base/json_reader.hpp"
+#include "base/text.hpp"
 #include "support/check.hpp"
 #include "support/paths.hpp"
 
@@ -56,6 +57,17 @@ TEST_CASE("the host benchmarks check their results and carry the provider" * tes
     const JsonReader report(json, suite, ErrorKind::invalid_file);
     CHECK_EQ(report["provider"].string(), "simulator");
     CHECK_EQ(report["rows"].items().at(0)["case"].string(), first_case);
+  }
+}
+
+TEST_CASE("the launch suite reports each of its cases, under any profile" * test::simulator_only()) {
+  for (const char* profile : {"driver-only", "with-libraries", "strict"}) {
+    const Json json = json_of(on_this_machine({"bench", "launch", "--profile", profile, "--json"}));
+    std::vector<std::string> names;
+    const JsonReader rows = JsonReader(json, "launch", ErrorKind::invalid_file)["rows"];
+    for (const JsonReader& row : rows.items()) names.emplace_back(row["case"].string());
+    CHECK_EQ(detail::join(names),
+             "kernel, shared, graph, alloc, math, threads, replays, backlog, backlog-99.9, backlog-worst");
   }
 }
 
