@@ -4,16 +4,14 @@
 // In a convolution a row is an output pixel, a column is a filter, and A is a view of the image.
 #pragma once
 
-#include <cstdint>
+#include <barecuda/device/divisor.hpp>
 
-#ifdef __CUDACC__
-#define BARECUDA_ANYWHERE __host__ __device__ __forceinline__
-#else
-#define BARECUDA_ANYWHERE inline
-#endif
+#include <cstdint>
 
 namespace barecuda::gemm {
 
+using device::Division;
+using device::Divisor;
 using std::int64_t;
 using std::uint32_t;
 
@@ -21,9 +19,9 @@ enum class Scalar : int { f32, f16, bf16 };
 enum class Mode : int { fp32, tf32, tf32x3, fp16, bf16 };
 enum class Function : int { none, relu, gelu_tanh, gelu_erf };
 
-BARECUDA_ANYWHERE constexpr int bytes_of(Scalar type) { return type == Scalar::f32 ? 4 : 2; }
+BARECUDA_HOST_DEVICE constexpr int bytes_of(Scalar type) { return type == Scalar::f32 ? 4 : 2; }
 
-BARECUDA_ANYWHERE constexpr Scalar scalar_of(Mode mode) {
+BARECUDA_HOST_DEVICE constexpr Scalar scalar_of(Mode mode) {
   if (mode == Mode::fp16) return Scalar::f16;
   return mode == Mode::bf16 ? Scalar::bf16 : Scalar::f32;
 }
@@ -32,33 +30,6 @@ BARECUDA_ANYWHERE constexpr Scalar scalar_of(Mode mode) {
 inline constexpr int kBlockBytes = 128;
 inline constexpr int kVectorBytes = 16;
 inline constexpr int kMaxClusterSize = 8;
-
-struct Division {
-  int quotient = 0;
-  int remainder = 0;
-};
-
-/// Divides any non-negative int by a fixed positive one with a multiplication, as GPUs have no divider.
-struct Divisor {
-  int value = 1;
-  uint32_t multiplier = 1;
-  uint32_t shift = 0;
-
-  static constexpr Divisor of(int value) {
-    const auto wide = static_cast<std::uint64_t>(value);
-    uint32_t shift = 0;
-    while ((std::uint64_t{1} << shift) < wide) ++shift;
-    const std::uint64_t excess = (std::uint64_t{1} << shift) - wide;
-    return {value, static_cast<uint32_t>((excess << 32U) / wide + 1), shift};
-  }
-
-  [[nodiscard]] BARECUDA_ANYWHERE Division divide(int dividend) const {
-    const auto bits = static_cast<uint32_t>(dividend);
-    const auto high = static_cast<uint32_t>((std::uint64_t{bits} * multiplier) >> 32U);
-    const auto quotient = static_cast<int>((high + bits) >> shift);
-    return {quotient, dividend - quotient * value};
-  }
-};
 
 /// A position on the two batch axes. The groups of a convolution are its inner axis.
 struct Batch {
@@ -71,7 +42,7 @@ struct BatchStrides {
   int64_t outer = 0;
   int64_t inner = 0;
 
-  [[nodiscard]] BARECUDA_ANYWHERE int64_t offset(Batch batch) const {
+  [[nodiscard]] BARECUDA_HOST_DEVICE int64_t offset(Batch batch) const {
     return batch.outer * outer + batch.inner * inner;
   }
 };
@@ -126,20 +97,20 @@ struct Window {
   bool channels_last = true;  ///< k runs over (y, x, channel), else (channel, y, x), as the weights do.
 
   /// The input pixel under the first tap of output pixel `row`. It may lie in the padding.
-  [[nodiscard]] BARECUDA_ANYWHERE Pixel origin(int row) const {
+  [[nodiscard]] BARECUDA_HOST_DEVICE Pixel origin(int row) const {
     const Division image = output_pixels.divide(row);
     const Division line = output_width.divide(image.remainder);
     return {image.quotient, line.quotient * y.stride - y.padding, line.remainder * x.stride - x.padding};
   }
 
-  [[nodiscard]] BARECUDA_ANYWHERE Tap tap(int k) const {
+  [[nodiscard]] BARECUDA_HOST_DEVICE Tap tap(int k) const {
     const Division split = channels_last ? channels.divide(k) : taps.divide(k);
     const Division line = filter_width.divide(channels_last ? split.quotient : split.remainder);
     return {channels_last ? split.remainder : split.quotient, line.quotient * y.dilation,
             line.remainder * x.dilation};
   }
 
-  [[nodiscard]] BARECUDA_ANYWHERE bool contains(int pixel_y, int pixel_x) const {
+  [[nodiscard]] BARECUDA_HOST_DEVICE bool contains(int pixel_y, int pixel_x) const {
     return static_cast<uint32_t>(pixel_y) < static_cast<uint32_t>(y.extent) &&
            static_cast<uint32_t>(pixel_x) < static_cast<uint32_t>(x.extent);
   }
@@ -152,7 +123,7 @@ struct Placement {
   int64_t image_stride = 0;
   BatchStrides batch{};
 
-  [[nodiscard]] BARECUDA_ANYWHERE int64_t row_offset(Division image_and_row) const {
+  [[nodiscard]] BARECUDA_HOST_DEVICE int64_t row_offset(Division image_and_row) const {
     return image_and_row.quotient * image_stride + image_and_row.remainder * row_stride;
   }
 };
@@ -192,7 +163,7 @@ struct Schedule {
   int stages = 0;
   int64_t partial_stride = 0;  ///< Not 0: split s stores its sums this many times s elements into D.
 
-  [[nodiscard]] BARECUDA_ANYWHERE Tile tile(int index) const {
+  [[nodiscard]] BARECUDA_HOST_DEVICE Tile tile(int index) const {
     const Division batch = batch_tiles.divide(index);
     const Division axes = inner_batch.divide(batch.quotient);
     const Division band = band_tiles.divide(batch.remainder);
