@@ -1,6 +1,10 @@
-# Compiles the default shape list into the CLI, so that an installed copy needs no data file.
-set(shapes ${CMAKE_CURRENT_LIST_DIR}/shapes.json)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${shapes})
-file(READ ${shapes} shapes)
-file(CONFIGURE OUTPUT generated/default_shapes.inc CONTENT "R\"(@shapes@)\"\n" @ONLY)
+# Compiles the default shape lists into the CLI, so that an installed copy needs no data file.
+function(barecuda_embed_shapes file header)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  file(READ ${file} shapes)
+  file(CONFIGURE OUTPUT generated/${header} CONTENT "R\"(@shapes@)\"\n" @ONLY)
+endfunction()
+
+barecuda_embed_shapes(${CMAKE_CURRENT_LIST_DIR}/shapes.json default_shapes.inc)
+barecuda_embed_shapes(${CMAKE_CURRENT_LIST_DIR}/shapes-ops.json default_op_shapes.inc)
 target_include_directories(barecuda_commands PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)

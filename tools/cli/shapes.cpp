@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
-#include <span>
 
 #include "base/fail.hpp"
 #include "base/file.hpp"
@@ -14,11 +12,6 @@ namespace {
 
 using detail::cat;
 using detail::JsonReader;
-
-struct ShapeColumn {
-  std::string_view name;
-  std::optional<std::int64_t> fallback{};  ///< For a table without the column. Else it is required.
-};
 
 constexpr std::array<ShapeColumn, 3> gemm_columns{{{"m"}, {"n"}, {"k"}}};
 constexpr std::array<ShapeColumn, 12> conv_columns{{{"n", 1},
@@ -34,7 +27,10 @@ constexpr std::array<ShapeColumn, 12> conv_columns{{{"n", 1},
                                                     {"dilation", 1},
                                                     {"groups", 1}}};
 
-using ShapeRow = std::map<std::string_view, std::int64_t>;
+/// Each suite reads its own section, and lets the others' be.
+void allow_sections(const JsonReader& root) {
+  root.allow_keys({"gemm", "conv", "attention", "norm", "softmax", "lstm", "quantized"});
+}
 
 /// Calls `take(values, row)` for each row, with every column filled in.
 template <class F>
@@ -50,7 +46,9 @@ void for_each_shape(const JsonReader& table, std::span<const ShapeColumn> known,
     given.push_back(name);
   }
   ShapeRow values;
+  ShapeRow least;
   for (const auto& [name, fallback] : known) {
+    least[name] = fallback == 0 ? 0 : 1;
     if (!fallback && std::ranges::count(given, name) == 0)
       table.fail(cat("the column '", name, "' is missing"));
     values[name] = fallback.value_or(0);
@@ -61,7 +59,7 @@ void for_each_shape(const JsonReader& table, std::span<const ShapeColumn> known,
       row.fail(cat("expected ", given.size(), " numbers (", detail::join(given), "), found ", cells.size()));
     }
     for (std::size_t i = 0; i < cells.size(); ++i) {
-      values[given[i]] = cells[i].integer(given[i].starts_with("pad") ? 0 : 1, INT32_MAX);
+      values[given[i]] = cells[i].integer(least[given[i]], INT32_MAX);
     }
     take(values, row);
   }
@@ -95,7 +93,7 @@ Conv2d conv_of(const ShapeRow& v, const JsonReader& row) {
 ShapeList parse_shapes(std::string_view text, const std::string& source) {
   const auto json = detail::Json::parse(text, source, ErrorKind::invalid_file);
   const JsonReader root(json, source, ErrorKind::invalid_file);
-  root.allow_keys({"gemm", "conv"});
+  allow_sections(root);
   ShapeList list;
   if (const auto table = root.find("gemm")) {
     for_each_shape(*table, gemm_columns, [&](const ShapeRow& v, const JsonReader& /*row*/) {
@@ -111,8 +109,23 @@ ShapeList parse_shapes(std::string_view text, const std::string& source) {
   return list;
 }
 
-ShapeList read_shapes(const std::filesystem::path& file) {
-  return parse_shapes(detail::decode_text(detail::read_file(file, std::size_t{16} << 20U)), file);
+std::string read_shape_text(const std::filesystem::path& file) {
+  return detail::decode_text(detail::read_file(file, std::size_t{16} << 20U));
+}
+
+ShapeList read_shapes(const std::filesystem::path& file) { return parse_shapes(read_shape_text(file), file); }
+
+std::vector<ShapeRow> parse_section(std::string_view text, const std::string& source,
+                                    std::string_view section, std::span<const ShapeColumn> columns) {
+  const auto json = detail::Json::parse(text, source, ErrorKind::invalid_file);
+  const JsonReader root(json, source, ErrorKind::invalid_file);
+  allow_sections(root);
+  std::vector<ShapeRow> rows;
+  if (const auto table = root.find(section))
+    for_each_shape(*table, columns,
+                   [&](const ShapeRow& values, const JsonReader& /*row*/) { rows.push_back(values); });
+  if (rows.empty()) root.fail(cat("it has no \"", section, "\" shapes; add some, or run another suite"));
+  return rows;
 }
 
 }  // namespace barecuda::cli

@@ -1,0 +1,150 @@
+#!/usr/bin/env python3
+"""Fills in PyTorch's times and errors in reports of `barecuda bench SUITE --json`, and prints a table.
+
+Each report is rewritten in place. A peer is timed as our side was: on values uniform in [-1, 1), as the median of
+seven replays of a graph whose launches rotate through the row's number of copies of the operands.
+To add a suite, write a function that gives its `Case`, and list it in SUITES.
+"""
+
+import argparse
+import json
+import statistics
+import warnings
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch.nn import functional
+from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.nn.attention.bias import causal_lower_right
+
+ROUNDS = 7
+TYPES = {"fp32": torch.float32, "fp16": torch.float16, "bf16": torch.bfloat16}
+
+Shape = dict[str, int]
+Row = dict[str, Any]
+
+
+@dataclass
+class Case:
+    operands: Callable[[], tuple[Any, ...]]  # Makes one copy of them.
+    peers: dict[str, Callable[..., torch.Tensor]]  # Each takes the operands. The fastest counts.
+    error: Callable[..., float]  # Takes a result, then the operands.
+
+
+def uniform(dtype: torch.dtype, *shape: int) -> torch.Tensor:
+    return torch.empty(shape, dtype=dtype, device="cuda").uniform_(-1, 1)
+
+
+def relative_error(result: torch.Tensor, reference: torch.Tensor) -> float:
+    return float((result.double() - reference).norm() / reference.norm())
+
+
+def attention(shape: Shape, mode: str) -> Case:
+    queries, keys, depth = shape["queries"], shape["keys"], shape["depth"]
+    sharing = shape["heads"] // shape["kv_heads"]
+    causal = shape["causal"] != 0 and queries > 1
+    # PyTorch's own flag aligns the mask to the first key, and ours is aligned to the last.
+    mask = {"attn_mask": causal_lower_right(queries, keys)} if causal and queries != keys else {"is_causal": causal}
+
+    def operands() -> tuple[torch.Tensor, ...]:
+        sizes = [(queries, shape["heads"]), (keys, shape["kv_heads"]), (keys, shape["kv_heads"])]
+        return tuple(uniform(TYPES[mode], shape["batch"], *size, depth).transpose(1, 2) for size in sizes)
+
+    def on(backend: SDPBackend) -> Callable[..., torch.Tensor]:
+        def run(*qkv: torch.Tensor) -> torch.Tensor:
+            with sdpa_kernel(backend):
+                return functional.scaled_dot_product_attention(*qkv, enable_gqa=sharing > 1, **mask)
+
+        return run
+
+    def error(result: torch.Tensor, q: torch.Tensor, k: torch.Tensor, v: torch.Tensor) -> float:
+        """Over the last batch, and tokens from the middles of up to 16 equal runs, as on our side."""
+        count = min(queries, 16)
+        tokens = (2 * torch.arange(count, device="cuda") + 1) * queries // (2 * count)
+        wide_k, wide_v = (x[-1].double().repeat_interleave(sharing, 0) for x in (k, v))
+        scores = q[-1][:, tokens].double() @ wide_k.mT / depth**0.5
+        if causal:
+            scores.masked_fill_(torch.arange(keys, device="cuda") > tokens[:, None] + keys - queries, -torch.inf)
+        return relative_error(result[-1][:, tokens], scores.softmax(-1).nan_to_num() @ wide_v)
+
+    return Case(operands, {"cudnn": on(SDPBackend.CUDNN_ATTENTION), "flash": on(SDPBackend.FLASH_ATTENTION)}, error)
+
+
+SUITES: dict[str, Callable[[Shape, str], Case]] = {"attention": attention}
+
+
+def microseconds(peer: Callable[..., torch.Tensor], copies: list[tuple[Any, ...]], launches: int) -> float:
+    graph = torch.cuda.CUDAGraph()
+    results = {}  # Keeping them gives each copy of the operands an output of its own.
+    with torch.cuda.graph(graph):
+        for launch in range(launches):
+            results[launch % len(copies)] = peer(*copies[launch % len(copies)])
+    marks = [torch.cuda.Event(enable_timing=True) for _ in range(ROUNDS + 1)]
+    for mark in marks:
+        graph.replay()
+        mark.record()
+    torch.cuda.synchronize()
+    return float(statistics.median(a.elapsed_time(b) for a, b in zip(marks, marks[1:], strict=False))) * 1000 / launches
+
+
+def measure(row: Row) -> dict[str, dict[str, float]]:
+    """The time and error of each peer that takes the row's shape."""
+    case = SUITES[row["suite"]](row["shape"], row["mode"])
+    copies = [case.operands() for _ in range(row["copies"])]
+    found = {}
+    for name, peer in case.peers.items():
+        try:
+            result = peer(*copies[0])
+        except RuntimeError as refusal:
+            print(f"{name} does not take {row['case']}: {str(refusal).splitlines()[0]}")
+            continue
+        found[name] = {"us": microseconds(peer, copies, row["launches"]), "error": case.error(result, *copies[0])}
+    return found
+
+
+def fill(report: dict[str, Any], only: str | None, known: dict[str, dict[str, dict[str, float]]]) -> None:
+    speeds = defaultdict(list)
+    print(f"{'':40} {'ours us':>9} {'peer us':>9} {'speed':>6} {'error':>8} {'peer':>8}")
+    for row in report["rows"]:
+        key = f"{row['suite']} {row['mode']} {row['case']}"
+        if key not in known:
+            known[key] = measure(row)
+        row["peers"] = known[key]
+        names = [name for name in row["peers"] if only in (None, name)]
+        if not names:
+            continue
+        best = min(names, key=lambda name: known[key][name]["us"])
+        row.update(peer_us=known[key][best]["us"], peer_error=known[key][best]["error"], peer_config=best)
+        speeds[row["mode"]].append(row["peer_us"] / row["ours_us"])
+        print(
+            f"{row['mode']:6}{row['case']:34} {row['ours_us']:9.2f} {row['peer_us']:9.2f} "
+            f"{speeds[row['mode']][-1]:6.2f} {row['error']:8.1e} {row['peer_error']:8.1e}  {best}"
+        )
+    for mode, values in speeds.items():
+        print(f"{mode}: geometric mean {statistics.geometric_mean(values):.2f}, lowest {min(values):.2f}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("reports", nargs="+", type=Path, metavar="REPORT")
+    parser.add_argument("--peer", help="count only this peer, such as flash, in place of the fastest")
+    arguments = parser.parse_args()
+    warnings.simplefilter("ignore", UserWarning)  # A back end that refuses a shape also warns at length.
+    torch.set_grad_enabled(False)
+    torch.manual_seed(0)
+    known: dict[str, dict[str, dict[str, float]]] = {}
+    for path in arguments.reports:
+        report = json.loads(path.read_text())
+        if report["provider"] != "nvidia" or report["device"] != torch.cuda.get_device_name():
+            parser.error(f"{path} is from {report['device']}; make the report on this machine's GPU")
+        print(path)
+        fill(report, arguments.peer, known)
+        path.write_text(json.dumps(report, indent=2) + "\n")
+
+
+if __name__ == "__main__":
+    main()
