@@ -19,7 +19,7 @@ set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR}
 
 include(tools/cmake/targets.cmake)
 include(tools/cmake/dependencies.cmake)
-include(tools/cmake/add_kernels.cmake)
+include(tools/cmake/builtin_kernels.cmake)
 include(tools/cmake/library.cmake)
 
 add_subdirectory(kernels-embedded)

@@ -6,6 +6,7 @@
 include_guard(GLOBAL)
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.22)
+include(${CMAKE_CURRENT_LIST_DIR}/kernel_sources.cmake)
 
 # The indices of a JSON array, or of an object's members.
 function(_barecuda_json_indices out json)
@@ -49,23 +50,6 @@ function(_barecuda_project_areas out file)
   set(${out} ${names} PARENT_SCOPE)
 endfunction()
 
-# "sm_90a" or "sm90a" as the initialiser of a Target.
-function(_barecuda_target_code out name)
-  string(REGEX MATCH "([0-9]+)([af]?)$" _ "${name}")
-  set(scope portable)
-  if(CMAKE_MATCH_2 STREQUAL "a")
-    set(scope exact)
-  elseif(CMAKE_MATCH_2 STREQUAL "f")
-    set(scope family)
-  endif()
-  set(${out} "{${CMAKE_MATCH_1}, Target::Scope::${scope}}" PARENT_SCOPE)
-endfunction()
-
-function(_barecuda_quote out text)
-  string(REGEX REPLACE "([\\\\\"])" "\\\\\\1" text "${text}")
-  set(${out} "\"${text}\"" PARENT_SCOPE)
-endfunction()
-
 # The tiers that an option names, spelled as in a manifest. Empty for "all".
 function(_barecuda_wanted_tiers out option)
   string(TOLOWER "${${option}}" names)
@@ -80,6 +64,41 @@ function(_barecuda_wanted_tiers out option)
     endforeach()
   endif()
   set(${out} "${tiers}" PARENT_SCOPE)
+endfunction()
+
+# Sets `kept` to those of an area's `tiers` that are `wanted`, or else to the lowest.
+function(_barecuda_keep_listed_tiers area tiers wanted)
+  set(kept ${tiers})
+  if(wanted AND tiers)
+    list(JOIN wanted "|" pattern)
+    list(FILTER kept INCLUDE REGEX "^(${pattern})$")
+    if(NOT kept)
+      list(GET tiers 0 kept)
+    endif()
+  endif()
+  set(kept "${kept}" PARENT_SCOPE)
+endfunction()
+
+# A manifest's variants as a list. string(JSON) parses its whole input on each call, so asking it for them one
+# by one takes quadratic time. It writes an object's members in alphabetical order, which shows where a variant
+# starts. The characters that are special in a list are escaped; _barecuda_unescape() restores them.
+function(_barecuda_split_variants out manifest)
+  string(JSON text GET "${manifest}" variants)
+  string(REGEX REPLACE "^[ \n]*\\[[ \n]*|[ \n]*\\][ \n]*$" "" text "${text}")
+  string(REPLACE "%" "%p" text "${text}")
+  string(REPLACE ";" "%s" text "${text}")
+  string(REPLACE "[" "%l" text "${text}")
+  string(REPLACE "]" "%r" text "${text}")
+  string(REGEX REPLACE ",[ \n]*({[ \n]*\"area\" *:)" ";\\1" text "${text}")
+  set(${out} "${text}" PARENT_SCOPE)
+endfunction()
+
+function(_barecuda_unescape out text)
+  string(REPLACE "%r" "]" text "${text}")
+  string(REPLACE "%l" "[" text "${text}")
+  string(REPLACE "%s" ";" text "${text}")
+  string(REPLACE "%p" "%" text "${text}")
+  set(${out} "${text}" PARENT_SCOPE)
 endfunction()
 
 # Lists in `stale` the sources of a variant that are not the ones it was built from.
@@ -105,160 +124,6 @@ function(_barecuda_check_sources folder variant)
     endif()
   endforeach()
   set(stale "${stale}" PARENT_SCOPE)
-endfunction()
-
-# Appends one image to the caller's `data` and `rows`. It reads the caller's folder, enum, area and tier.
-function(_barecuda_embed_image format image)
-  foreach(key file target oldest_driver sha256)
-    string(JSON ${key} GET "${image}" ${key})
-  endforeach()
-  set(path "${folder}/images/${file}")
-  set(mark barecuda-image-1)
-  set(decompress nullptr)
-  set(file_sha256 ${sha256})
-  if(file MATCHES "\\.zst$")
-    set(mark barecuda-image-2)
-    set(decompress decompress_image)
-    string(JSON file_sha256 GET "${image}" compressed_sha256)
-  endif()
-  set(actual "")
-  if(EXISTS "${path}")
-    file(SHA256 "${path}" actual)
-  endif()
-  if(NOT actual STREQUAL file_sha256)
-    message(FATAL_ERROR "${path} is missing, or is not the file in the manifest; "
-                        "`barecuda kernels check ${folder}` gives the cause and the cure")
-  endif()
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${path}")
-  file(SIZE "${path}" size)
-
-  string(MAKE_C_IDENTIFIER "barecuda_${enum}_${file}" symbol)
-  _barecuda_quote(quoted "${path}")
-  _barecuda_target_code(tier_code ${tier})
-  _barecuda_target_code(target_code ${target})
-  string(REPLACE "." ", " driver_code ${oldest_driver})
-  # The text after the bytes is what `barecuda audit` finds, even in a stripped program.
-  string(APPEND data "asm(R\"asm(
-  .pushsection .rodata.${symbol}, \"a\", %progbits
-  .globl ${symbol}
-  .hidden ${symbol}
-  .balign 16
-${symbol}:
-  .incbin ${quoted}
-  .byte 0
-  .asciz \"${mark} ${enum} ${area} ${tier} ${format} ${target} ${oldest_driver} ${size} ${sha256}\"
-  .popsection
-)asm\");
-extern \"C\" [[gnu::visibility(\"hidden\")]] const char ${symbol}[${size} + 1];
-
-")
-  string(APPEND rows "    {Tier{${tier_code}}, ImageFormat::${format}, ${target_code}, {${driver_code}},
-     \"${sha256}\",
-     ${symbol}, ${symbol} + ${size}, signatures_${tier}, ${decompress}},\n")
-  set(data "${data}" PARENT_SCOPE)
-  set(rows "${rows}" PARENT_SCOPE)
-endfunction()
-
-# Writes the source file of one area from the caller's `variant_AREA_TIER` variables.
-function(_barecuda_write_area file area)
-  set(kept ${tiers_${area}})
-  if(wanted AND kept)
-    list(JOIN wanted "|" pattern)
-    list(FILTER kept INCLUDE REGEX "^(${pattern})$")
-    if(NOT kept)
-      list(GET tiers_${area} 0 kept)
-    endif()
-  endif()
-
-  foreach(name data rows tables omitted)
-    set(${name} "")
-  endforeach()
-  foreach(tier IN LISTS tiers_${area})
-    if(NOT tier IN_LIST kept)
-      _barecuda_target_code(tier_code ${tier})
-      string(APPEND omitted "Tier{${tier_code}}, ")
-      continue()
-    endif()
-    set(variant "${variant_${area}_${tier}}")
-    string(JSON entries GET "${variant}" entries)
-    string(REGEX REPLACE "\"([^\"]*)\" *: *\"([^\"]*)\",?" "\"\\1(\\2)\"" entries "${entries}")
-    string(REGEX REPLACE "[{}]" "" entries "${entries}")
-    string(APPEND tables "constexpr std::string_view signatures_${tier} = \"\"${entries};\n")
-
-    string(JSON image GET "${variant}" ptx)
-    _barecuda_embed_image(ptx "${image}")
-    string(JSON cubins GET "${variant}" cubins)
-    _barecuda_json_indices(indices "${cubins}")
-    foreach(index IN LISTS indices)
-      string(JSON image GET "${cubins}" ${index})
-      _barecuda_embed_image(cubin "${image}")
-    endforeach()
-  endforeach()
-
-  set(images "{}")
-  if(NOT rows STREQUAL "")
-    string(APPEND tables "constexpr EmbeddedImage area_images[] = {\n${rows}};\n")
-    set(images area_images)
-  endif()
-  set(omitted_tiers "{}")
-  if(NOT omitted STREQUAL "")
-    string(APPEND tables "constexpr Tier area_omits[] = {${omitted}};\n")
-    set(omitted_tiers area_omits)
-  endif()
-  file(CONFIGURE OUTPUT "${file}" @ONLY CONTENT [[
-// Generated by barecuda_add_kernels().
-#include "@header@"
-
-@data@namespace barecuda::detail {
-namespace {
-@tables@}  // namespace
-
-constinit const EmbeddedArea AreasOf<@enum_code@>::@area@{"@area@", @images@, @omitted_tiers@, "@option@"};
-
-}  // namespace barecuda::detail
-]])
-endfunction()
-
-function(_barecuda_write_header file)
-  list(JOIN areas ", " names)
-  list(LENGTH areas count)
-  set(declaration "enum class ${arg_ENUM} { ${names} };")
-  if(arg_NAMESPACE)
-    set(declaration "namespace ${arg_NAMESPACE} {\n${declaration}\n}")
-  endif()
-  list(TRANSFORM areas PREPEND "&AreasOf<${enum_code}>::" OUTPUT_VARIABLE addresses)
-  list(JOIN addresses ",\n        " addresses)
-  file(CONFIGURE OUTPUT "${file}" @ONLY CONTENT [[
-// Generated by barecuda_add_kernels().
-#pragma once
-
-#include <array>
-#include <barecuda/detail/embedded.hpp>
-
-@declaration@
-
-namespace barecuda::detail {
-
-template <class K>
-struct AreasOf;
-
-// Each area is in an object file of its own. Hidden, so that two plugins never share one by accident.
-template <>
-struct __attribute__((visibility("hidden"))) AreasOf<@enum_code@> {
-  static const EmbeddedArea @names@;
-};
-
-template <>
-struct __attribute__((visibility("hidden"))) KernelSet<@enum_code@> {
-  static std::span<const EmbeddedArea* const> areas() noexcept {
-    static constexpr std::array<const EmbeddedArea*, @count@> all{
-        @addresses@};
-    return all;
-  }
-};
-
-}  // namespace barecuda::detail
-]])
 endfunction()
 
 function(barecuda_add_kernels target)
@@ -314,9 +179,9 @@ function(barecuda_add_kernels target)
                           "run `barecuda kernels build ${folder}`")
     endif()
     set(stale "")
-    _barecuda_json_indices(indices "${manifest}" variants)
-    foreach(index IN LISTS indices)
-      string(JSON variant GET "${manifest}" variants ${index})
+    _barecuda_split_variants(variants "${manifest}")
+    foreach(variant IN LISTS variants)
+      _barecuda_unescape(variant "${variant}")
       string(JSON area GET "${variant}" area)
       string(JSON tier GET "${variant}" tier)
       if(NOT area IN_LIST areas)
@@ -334,13 +199,19 @@ function(barecuda_add_kernels target)
     endif()
   endif()
 
+  # barecuda's own kernels have their own rule.
+  if(NOT _barecuda_keep)
+    set(_barecuda_keep _barecuda_keep_listed_tiers)
+  endif()
   set(output "${CMAKE_CURRENT_BINARY_DIR}/barecuda-kernels/${target}")
   _barecuda_write_header("${output}/${header}")
   target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${output}>")
   string(MAKE_C_IDENTIFIER ${enum} prefix)
   foreach(area IN LISTS areas)
     set(source "${output}/${prefix}.${area}.cpp")
-    _barecuda_write_area("${source}" ${area})
+    set(area_option "")
+    cmake_language(CALL ${_barecuda_keep} ${area} "${tiers_${area}}" "${wanted}")
+    _barecuda_write_area("${source}" ${area} "${kept}" "${area_option}")
     target_sources(${target} PRIVATE "${source}")
     # Link-time optimisation loses track of symbols that are defined in assembly.
     set_source_files_properties("${source}" TARGET_DIRECTORY ${target} PROPERTIES

@@ -12,6 +12,12 @@ set_target_properties(barecuda_testing PROPERTIES EXPORT_NAME testing)
 install(TARGETS ${barecuda_public} barecuda_testing EXPORT barecuda)
 install(DIRECTORY include/barecuda TYPE INCLUDE)
 install(DIRECTORY profiles DESTINATION ${CMAKE_INSTALL_DATADIR}/barecuda)
+# With these, a project can choose among the kernels of the static library.
+if(NOT BUILD_SHARED_LIBS)
+  foreach(name IN LISTS barecuda_kernel_projects)
+    install(DIRECTORY kernels-embedded/${name}/images DESTINATION ${CMAKE_INSTALL_DATADIR}/barecuda/kernels/${name})
+  endforeach()
+endif()
 install(PROGRAMS tools/get-compilers TYPE BIN RENAME barecuda-get-compilers)
 install(DIRECTORY docs/ TYPE DOC PATTERN "build*" EXCLUDE PATTERN __pycache__ EXCLUDE)
 
@@ -31,11 +37,12 @@ endif()
 
 include(CMakePackageConfigHelpers)
 configure_package_config_file(${package_sources}/barecuda-config.cmake.in ${package_files}/barecuda-config.cmake
-  INSTALL_DESTINATION ${cmake_folder} PATH_VARS CMAKE_INSTALL_LIBDIR CMAKE_INSTALL_INCLUDEDIR)
+  INSTALL_DESTINATION ${cmake_folder} PATH_VARS CMAKE_INSTALL_LIBDIR CMAKE_INSTALL_INCLUDEDIR CMAKE_INSTALL_DATADIR)
 write_basic_package_version_file(${package_files}/barecuda-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(EXPORT barecuda NAMESPACE barecuda:: FILE barecuda-targets.cmake DESTINATION ${cmake_folder})
 install(FILES ${package_files}/barecuda-config.cmake ${package_files}/barecuda-config-version.cmake
-  tools/cmake/add_kernels.cmake DESTINATION ${cmake_folder})
+  tools/cmake/add_kernels.cmake tools/cmake/builtin_kernels.cmake tools/cmake/kernel_sources.cmake
+  DESTINATION ${cmake_folder})
 
 file(RELATIVE_PATH pc_includedir ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 if(BUILD_SHARED_LIBS)

@@ -184,8 +184,10 @@ Machine machine_for(const Gpu& gpu, Mode mode) {
   if (tier == Tier::sm75 && mode != Mode::fp32 && mode != Mode::fp16) {
     detail::fail(ErrorKind::unsupported, to_string(mode), " needs the kernels of tier sm80 or higher, but ",
                  gpu.info().name, " (compute capability ", gpu.info().capability, ") is running those of ",
-                 tier, "; use fp32 or fp16, or lift the tier limit if one is set");
+                 tier, "; use fp32 or fp16, or lift the tier limit or widen BARECUDA_TIERS if either is set");
   }
+  // A mode that was left out is refused at every shape, even those that the direct kernels could serve.
+  detail::resolve(gpu, embedded_area(to_string(mode)));
   const Generation below_hopper = tier == Tier::sm75 ? Generation::sm75 : Generation::sm80;
   return {.generation = tier == Tier::sm90a ? Generation::sm90a : below_hopper,
           .sm_count = gpu.info().sm_count,

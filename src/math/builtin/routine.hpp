@@ -10,7 +10,7 @@ namespace barecuda::builtin {
 /// The embedded area of a mode's name, or of `kDirectArea`.
 [[nodiscard]] const detail::EmbeddedArea& embedded_area(std::string_view name);
 
-/// Throws `unsupported` if the GPU's tier lacks the mode.
+/// Throws `unsupported` if the GPU's tier lacks the mode, and `missing_tier` if the build left it out.
 Machine machine_for(const Gpu& gpu, Mode mode);
 
 /// Loads the modules that the option needs, and no others.

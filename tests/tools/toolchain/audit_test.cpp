@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "cli/toolchain/support.hpp"
 #include "workspace.hpp"
 
@@ -64,6 +66,18 @@ TEST_CASE("audit exits 1 for a program that links an NVIDIA library") {
     CHECK_OUTCOME(run_cli({"audit", folder.write("p", bytes)}), 1,
                   "NVIDIA libraries linked: libcudart_static.a");
   }
+}
+
+TEST_CASE("audit checks compressed images against the digests of their plain bytes") {
+  std::string bytes = detail::read_file(binary_dir() / "bin/barecuda");
+  const Binary binary = Binary::read(bytes, "p");
+  const auto area = std::ranges::find(binary.areas, "layout", &toolchain::FoundArea::name);
+  REQUIRE(area != binary.areas.end());
+  const detail::EmbeddedImage& image = area->images.front();
+  REQUIRE(detail::is_zstd_frame({image.begin, image.end}));
+  bytes[static_cast<std::size_t>(image.end - bytes.data()) - 100] ^= 1;
+  CHECK_REFUSED(Binary::read(bytes, "p"), invalid_file,
+                "an image of area layout is not the one that was embedded");
 }
 
 TEST_CASE("NVIDIA's libraries are told from others with like names") {

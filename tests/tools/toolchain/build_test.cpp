@@ -43,6 +43,37 @@ TEST_CASE_FIXTURE(Built, "only what changed is compiled again") {
   CHECK_OUTCOME(build(), 0, "0 built, 4 up to date");
 }
 
+TEST_CASE_FIXTURE(Built, "a build can be limited to some areas, tiers or cubins") {
+  replace("a.cu", ".u32", ".u64");
+  replace("b.cu", ".f32", ".f64");
+  CHECK_OUTCOME(kernels({"build", "--tier", "sm80"}), 0, "compiled b.sm80.ptx", "1 built",
+                "the rest is out of date");
+  CHECK(has("images/a.sm75.sm_75.cubin"));
+  CHECK_OUTCOME(kernels({"build", "--area", "a", "--ptx-only"}), 0, "compiled a.sm75.ptx", "1 built");
+  CHECK_FALSE(has("images/a.sm75.sm_75.cubin"));  // It came from the old PTX.
+  CHECK_OUTCOME(kernels({"build", "--target", "sm_80"}), 0, "compiled a.sm75.sm_80.cubin", "1 built");
+  CHECK_OUTCOME(kernels({"check"}), 1, "a.sm75.sm_75.cubin: has not been built");
+  CHECK_OUTCOME(build(), 0, "1 built, 3 up to date");
+
+  CHECK_OUTCOME(kernels({"build", "--area", "c"}), 1, "there is no area 'c'");
+  CHECK_OUTCOME(kernels({"build", "--area", "b", "--tier", "sm75"}), 1, "no image matches");
+  CHECK_OUTCOME(kernels({"build", "--tier", "hopper"}), 1, "--tier is 'hopper'");
+}
+
+TEST_CASE_FIXTURE(Built, "an installed command finds the headers of its own install, and tracks them") {
+  const std::filesystem::path command = path() / "prefix/bin/barecuda";
+  std::filesystem::create_directories(command.parent_path());
+  std::filesystem::copy_file(binary_dir() / "bin/barecuda", command);
+  write("prefix/include/barecuda/device/warp.cuh", "one");
+  write("b.cu", "// include <barecuda/device/warp.cuh>\n" + source_with(".f32"));
+  CHECK_OUTCOME(run({command, "kernels", "build", path(), "--host-compiler=true"}), 0, "1 built");
+  CHECK_OUTCOME((Outcome{0, read("images/manifest.json")}), 0, R"("<barecuda/device/warp.cuh>": ")");
+
+  write("prefix/include/barecuda/device/warp.cuh", "two");
+  CHECK_OUTCOME(run({command, "kernels", "check", path()}), 1,
+                "prefix/include/barecuda/device/warp.cuh: has changed", "[stale]");
+}
+
 TEST_CASE_FIXTURE(Built, "a build removes the images that it no longer needs, and no other file") {
   replace("kernels.json", "[75, 80]", "[75]");
   write("images/notes.txt", "mine");

@@ -82,6 +82,14 @@ TEST_CASE("NO_IMAGES reads a project however it was saved") {
   CHECK_OUTCOME(configure(folder, arguments), 1, "kernels.json is not a kernel project", "kernels check");
 }
 
+TEST_CASE("a manifest may hold the characters that are special to CMake") {
+  const Workspace folder("sample");
+  folder.replace("images/manifest.json", "-std=c++20", R"(-DA=[;%s\",{\"area\":)");
+  CHECK_EQ(configure(folder, "PROJECT . ENUM MyKernels").status, 0);
+  CHECK_OUTCOME((Outcome{0, folder.read("build/barecuda-kernels/p/my_kernels.hpp")}), 0,
+                "{ scale, hidden, rust }");
+}
+
 TEST_CASE("barecuda_add_kernels names what is wrong, and the cure") {
   const Workspace folder("sample");
   const std::string arguments = "PROJECT . ENUM MyKernels";

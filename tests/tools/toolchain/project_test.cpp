@@ -27,6 +27,23 @@ TEST_CASE("the shortest project gets a portable tier, and compilers that keep th
   CHECK_EQ(variant.cubins[5].file, "add.sm75.sm_100.cubin");
 }
 
+TEST_CASE("named tiers give each GPU one cubin, from the highest tier that runs on it") {
+  const auto cubins_of = [](const std::string& tiers) {
+    std::string text;
+    for (const auto& variant : project_of(R"({"areas": {"k": "k.cu"}, "tiers": )" + tiers + "}").variants) {
+      text += detail::cat(variant.tier, ':');
+      for (const auto& cubin : variant.cubins) text += detail::cat(' ', to_string(cubin.target).substr(3));
+      text += "; ";
+    }
+    return text;
+  };
+  CHECK_EQ(cubins_of(R"("standard")"), "sm75: 75; sm80: 80 86 89; sm90: 100 120; sm90a: 90a; ");
+  CHECK_EQ(cubins_of(R"(["sm90", 75])"), "sm75: 75 80 86 89; sm90: 90 100 120; ");
+  CHECK_EQ(cubins_of(R"(["sm80", "sm90a"])"), "sm80: 80 86 89 100 120; sm90a: 90a; ");
+  CHECK_REFUSED(cubins_of(R"(["sm86"])"), invalid_file, "sm86 is not one of the standard tiers");
+  CHECK_REFUSED(cubins_of("[]"), invalid_file, "there is no tier");
+}
+
 TEST_CASE("settings pass from the project to areas and tiers") {
   const Project project = project_of(R"({
     "defines": {"A": 1, "B": "x"}, "nvcc_flags": "-std=c++17", "ptxas": {"default": 12.6, "SM_89": "V12.8.93"},

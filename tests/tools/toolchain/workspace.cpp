@@ -15,6 +15,7 @@ while [ $# -gt 0 ]; do
   case $1 in
     -arch=*) target=${1#-arch=} ;;
     -o) shift; output=$1 ;;
+    -I) shift; headers=$1 ;;
     -MF) shift; rule=$1 ;;
     *.cu | *.ptx) input=$1 ;;
   esac
@@ -25,7 +26,7 @@ done
 constexpr std::string_view stand_in_nvcc = R"sh(
 grep '^#error' "$input" && exit 1
 sed -e "s/@TARGET@/$target/" -e "s/@RANDOM@/$$/" -e "s/@FLAGS@/$NVCC_APPEND_FLAGS/" -e '/^\/\/ include/d' "$input" >"$output"
-echo "out : $input /usr/include/stdio.h $(sed -n 's|^// include ||p' "$input")" >"$rule"
+echo "out : $input /usr/include/stdio.h $(sed -n -e "s|<\(.*\)>|$headers/\1|" -e 's|^// include ||p' "$input")" >"$rule"
 )sh";
 
 constexpr std::string_view stand_in_ptxas = R"(

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "base/os/process.hpp"
 #include "cli/toolchain/standard_tiers.hpp"
 
 namespace barecuda::toolchain {
@@ -257,7 +258,7 @@ std::string plain_name(std::string_view file) {
 }
 
 fs::path library_headers() {
-  const fs::path bin = fs::read_symlink("/proc/self/exe").parent_path();
+  const fs::path bin = detail::os::program_path().parent_path();
   const fs::path installed = (bin / BARECUDA_INCLUDE_FROM_BIN / "barecuda").lexically_normal();
   return fs::exists(installed) ? installed : bin.parent_path() / "include/barecuda";
 }

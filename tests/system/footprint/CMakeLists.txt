@@ -1,0 +1,15 @@
+barecuda_test(footprint)
+target_link_libraries(test_footprint PRIVATE barecuda_commands)
+
+foreach(use module matmul)
+  add_executable(uses_${use} programs/user.cpp)
+  barecuda_own_target(uses_${use})
+  target_compile_definitions(uses_${use} PRIVATE USES_${use})
+  target_link_libraries(uses_${use} PRIVATE barecuda)
+  add_dependencies(test_footprint uses_${use})
+endforeach()
+
+# The test program has its own choice of the products' kernels, as a user of an installed barecuda would.
+set(BARECUDA_TIERS "sm75;sm90")
+set(BARECUDA_MATH_MODES "fp16;tf32")
+_barecuda_embed_builtin(test_footprint "${PROJECT_SOURCE_DIR}/kernels-embedded/gemm" TIERS_OPTION BARECUDA_TIERS)

@@ -1,0 +1,73 @@
+#include <barecuda/embedded/gemm.hpp>
+#include <barecuda/matmul.hpp>
+
+#include <set>
+
+#include "cli/toolchain/binary.hpp"
+#include "support/paths.hpp"
+#include "support/rig.hpp"
+
+namespace barecuda::test {
+namespace {
+
+std::string program_that_uses(const std::string& what) {
+  return detail::read_file(binary_dir() / "bin" / ("uses_" + what));
+}
+
+/// The kernel projects that a program holds an area of.
+std::string projects_in(const std::string& program) {
+  std::set<std::string_view> names;
+  for (const toolchain::FoundArea& area : toolchain::Binary::read(program, "the program").areas)
+    names.insert(area.set.substr(area.set.rfind(':') + 1));
+  return detail::join(names);
+}
+
+bool holds_zstd(const std::string& program) {
+  return program.find("Unknown frame descriptor") != std::string::npos;
+}
+
+std::string tiers_in(const detail::EmbeddedArea& area) {
+  std::set<Tier> tiers;
+  for (const detail::EmbeddedImage& image : area.images) tiers.insert(image.tier);
+  return detail::join(tiers);
+}
+
+TEST_CASE("a program with no embedded image holds no zstd") {
+  const std::string program = program_that_uses("module");
+  CHECK_EQ(projects_in(program), "");
+  CHECK_FALSE(holds_zstd(program));
+}
+
+TEST_CASE("a program holds the kernels of what it calls, and a zstd that nothing outside it can see") {
+  const std::string program = program_that_uses("matmul");
+  CHECK_EQ(projects_in(program), "CoreKernels, EpilogueKernels, GemmKernels");
+  CHECK(holds_zstd(program));
+  const Outcome symbols = run({"readelf", "--dyn-syms", "--dynamic", "-W", binary_dir() / "bin/uses_matmul"});
+  REQUIRE_EQ(symbols.status, 0);
+  CHECK_FALSE(symbols.says("ZSTD_decompress"));
+  CHECK_FALSE(symbols.says("libzstd"));
+}
+
+TEST_CASE("each wanted tier keeps the tier of an area that serves it") {
+  using Areas = detail::AreasOf<detail::GemmKernels>;
+  CHECK(tiers_in(Areas::fp16).starts_with("sm75, "));
+  CHECK_EQ(tiers_in(Areas::fp16), "sm75, " + tiers_in(Areas::tf32));
+  CHECK_EQ(tiers_in(Areas::tf32).find("sm90a"), std::string::npos);
+  CHECK_EQ(tiers_in(Areas::tf32x3), tiers_in(Areas::tf32));
+  CHECK_EQ(tiers_in(Areas::bf16), "");
+}
+
+TEST_CASE("a math mode that was left out is refused at any shape, with the option that restores it") {
+  testing::SimulatedMachine machine;
+  machine.devices[0].capability = {9, 0};
+  const Rig rig(machine);
+  const MatmulPlanner planner(rig.open());
+  for (const int size : {1, 512}) {
+    CHECK_REFUSED(planner.plan({.m = size, .n = size, .k = size}), missing_tier,
+                  "the kernels for fp32 were left out", "BARECUDA_MATH_MODES");
+    CHECK_NOTHROW(static_cast<void>(planner.plan({.m = size, .n = size, .k = size, .math = Math::tf32})));
+  }
+}
+
+}  // namespace
+}  // namespace barecuda::test

@@ -1,0 +1,107 @@
+# Embeds barecuda's own kernels, as BARECUDA_TIERS and BARECUDA_MATH_MODES choose them. The build of barecuda
+# uses this, and so does a project that finds an installed barecuda and sets either option.
+include_guard(GLOBAL)
+cmake_policy(PUSH)
+cmake_policy(VERSION 3.22)
+include(${CMAKE_CURRENT_LIST_DIR}/add_kernels.cmake)
+
+# The modes that BARECUDA_MATH_MODES leaves out. Each is an area of kernels-embedded/gemm.
+function(_barecuda_omitted_modes out)
+  set(BARECUDA_MATH_MODES all CACHE STRING "The built-in math modes to compile in, such as fp16;fp32, or all")
+  set(modes fp32 tf32 tf32x3 fp16 bf16)
+  string(TOLOWER "${BARECUDA_MATH_MODES}" names)
+  string(REGEX MATCHALL "[^;, ]+" names "${names}")
+  foreach(name IN LISTS names)
+    if(NOT name IN_LIST modes AND NOT name STREQUAL "all")
+      list(JOIN modes ", " modes)
+      message(FATAL_ERROR "BARECUDA_MATH_MODES holds '${name}', which is not a mode; list some of ${modes}, or say all")
+    endif()
+  endforeach()
+  # A tf32 convolution of an image with few channels runs as tf32x3.
+  if("tf32" IN_LIST names)
+    list(APPEND names tf32x3)
+  endif()
+  if(NOT names OR "all" IN_LIST names)
+    set(names ${modes})
+  endif()
+  list(REMOVE_ITEM modes ${names})
+  set(${out} "${modes}" PARENT_SCOPE)
+endfunction()
+
+# Our areas have different subsets of the standard tiers. For each wanted tier, an area keeps its highest tier
+# that runs wherever the wanted one does. An area may then have none, as bf16 has none for sm75.
+function(_barecuda_keep_serving_tiers area tiers wanted)
+  set(kept "")
+  if(area IN_LIST omitted_areas)
+    set(area_option BARECUDA_MATH_MODES PARENT_SCOPE)
+  elseif(NOT wanted)
+    set(kept ${tiers})
+  else()
+    foreach(goal IN LISTS wanted)
+      string(REGEX MATCH "[0-9]+" goal_sm ${goal})
+      set(best "")
+      foreach(tier IN LISTS tiers)
+        if(tier STREQUAL goal OR (tier MATCHES "^sm([0-9]+)$" AND CMAKE_MATCH_1 LESS_EQUAL goal_sm))
+          set(best ${tier})
+        endif()
+      endforeach()
+      list(APPEND kept ${best})
+    endforeach()
+  endif()
+  set(kept "${kept}" PARENT_SCOPE)
+endfunction()
+
+# The kernel project in FOLDER, named NAME, becomes `enum class detail::NameKernels`, which is declared in
+# <barecuda/embedded/NAME.hpp>. `detail::AreasOf<NameKernels>::AREA` links that one area and no other.
+function(_barecuda_embed_builtin target folder)
+  cmake_path(GET folder FILENAME name)
+  set(enum "")
+  string(REGEX MATCHALL "[a-z0-9]+" words ${name})
+  foreach(word IN LISTS words)
+    string(SUBSTRING ${word} 0 1 first)
+    string(SUBSTRING ${word} 1 -1 rest)
+    string(TOUPPER ${first} first)
+    string(APPEND enum ${first}${rest})
+  endforeach()
+
+  set(omitted_areas "")
+  if(name STREQUAL "gemm")
+    _barecuda_omitted_modes(omitted_areas)
+  endif()
+  set(_barecuda_keep _barecuda_keep_serving_tiers)
+  barecuda_add_kernels(${target} PROJECT "${folder}" ENUM ${enum}Kernels NAMESPACE barecuda::detail
+    HEADER barecuda/embedded/${name}.hpp ${ARGN})
+endfunction()
+
+# Makes the programs that link an installed barecuda hold only the chosen kernels. Their areas are generated
+# again from the images in FOLDER. As object files they come first on the link line, so the linker never takes
+# the complete areas from the library, and it still drops those that a program does not use.
+function(_barecuda_choose_installed_kernels folder)
+  _barecuda_wanted_tiers(wanted BARECUDA_TIERS)
+  _barecuda_omitted_modes(omitted)
+  if(NOT wanted AND NOT omitted)
+    return()
+  endif()
+  get_target_property(type barecuda::barecuda TYPE)
+  if(NOT type STREQUAL "STATIC_LIBRARY")
+    message(WARNING "BARECUDA_TIERS and BARECUDA_MATH_MODES cannot leave kernels out of an installed shared "
+                    "library; set them when you build it, or install the static one")
+    return()
+  endif()
+
+  string(MAKE_C_IDENTIFIER "barecuda_kernels_${wanted}_${omitted}" target)
+  if(NOT TARGET ${target})
+    add_library(${target} OBJECT EXCLUDE_FROM_ALL)
+    get_property(headers GLOBAL PROPERTY BARECUDA_INCLUDE_DIR)
+    target_include_directories(${target} SYSTEM PRIVATE "${headers}")
+    target_compile_features(${target} PRIVATE cxx_std_20)
+    set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+    file(GLOB projects "${folder}/*")
+    foreach(project IN LISTS projects)
+      _barecuda_embed_builtin(${target} "${project}" TIERS_OPTION BARECUDA_TIERS)
+    endforeach()
+  endif()
+  set_property(TARGET barecuda::barecuda APPEND PROPERTY INTERFACE_LINK_LIBRARIES $<TARGET_OBJECTS:${target}>)
+endfunction()
+
+cmake_policy(POP)
