@@ -5,6 +5,7 @@
 #include "base/fail.hpp"
 #include "base/sha256.hpp"
 #include "core/opening.hpp"
+#include "kernels/load_observer.hpp"
 #include "kernels/module_state.hpp"
 #include "kernels/select.hpp"
 
@@ -28,15 +29,16 @@ Module load_embedded(GpuState& gpu, const EmbeddedArea& area, const EmbeddedImag
 /// One identity an area. A load holds up only those who want the same area.
 class ModuleCache : public Slot {
  public:
-  Module load(GpuState& gpu, const EmbeddedArea& area, const EmbeddedImage& image) {
+  Module load(const Gpu& gpu, const EmbeddedArea& area, const EmbeddedImage& image) {
     Entry& entry = [&]() -> Entry& {
       const std::scoped_lock guard(lock_);
       return entries_[&area];
     }();
     const std::scoped_lock guard(entry.lock);
     if (!entry.module) {
-      entry.module = load_embedded(gpu, area, image);
+      entry.module = load_embedded(state_of(gpu), area, image);
       entry.image = &image;
+      if (const LoadObserver observer = load_observer.load()) observer(gpu, entry.module->info().id);
     }
     if (entry.image != &image) {
       fail(ErrorKind::identity_conflict, "cannot load ", identify(area, image), ": this Gpu has the area as ",
@@ -62,7 +64,7 @@ Selection selection_for(const Gpu& gpu) {
 Module load_cached(const Gpu& gpu, const EmbeddedArea& area, const EmbeddedImage& image) {
   GpuState& state = state_of(gpu);
   state.context.require_usable();
-  return state.slot<ModuleCache>().load(state, area, image);
+  return state.slot<ModuleCache>().load(gpu, area, image);
 }
 
 auto every_area_fits(Areas areas, const Profile& profile, const Options& options) {

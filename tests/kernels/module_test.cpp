@@ -1,4 +1,5 @@
 #include "base/file.hpp"
+#include "kernels/load_observer.hpp"
 #include "support/basic.hpp"
 
 using namespace barecuda;
@@ -77,6 +78,16 @@ TEST_CASE("edited embedded bytes are refused before the driver sees them" * test
   image.end = bytes.data() + bytes.size();
   CHECK_REFUSED(detail::load(rig.open(), {"edited", {&image, 1}}), invalid_image, "SHA-256");
   CHECK_EQ(rig.simulator().calls("cuModuleLoadDataEx"), 0);
+}
+
+TEST_CASE("an observer hears of an embedded image once, when it loads") {
+  static std::vector<ArtifactId> heard;
+  const auto before =
+      detail::load_observer.exchange([](const Gpu&, const ArtifactId& id) { heard.push_back(id); });
+  const test::Basic basic;
+  const Module again = basic.gpu.load(TestKernels::basic);
+  detail::load_observer = before;
+  CHECK(heard == std::vector{again.info().id});
 }
 
 TEST_CASE("outside PTX loads however it was saved") {
