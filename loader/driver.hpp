@@ -9,6 +9,7 @@
 #include <atomic>
 #include <string_view>
 
+#include "loader/driver_errors.hpp"
 #include "loader/search.hpp"
 #include "loader/shared_object.hpp"
 
@@ -31,17 +32,6 @@ LoadedDriver load_driver(const Profile& profile, const Options& options);
 
 /// `cuInit`, with advice for each way that it fails.
 void start_driver(const LoadedDriver& driver);
-
-/// An `Error` for a failed call. `advice` follows the status; without it the kind's usual cure does.
-Error driver_error(const raw::Driver& api, const char* call, raw::Result result,
-                   std::string_view advice = {});
-
-/// Whether the result leaves the context unusable until the process ends.
-bool is_fatal(raw::Result result) noexcept;
-
-/// The release in a file name such as libcuda.so.580.178.04, or in the text of /proc/driver/nvidia/version.
-DriverRelease release_in_file_name(std::string_view name);
-DriverRelease release_in_kernel_report(std::string_view text);
 
 /// Once this leaves `running`, the driver must be left alone. Unloading a plugin does not change it:
 /// the driver stays, so the plugin's objects wait for their work and give everything back as usual.

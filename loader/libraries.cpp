@@ -59,11 +59,7 @@ void settle_cudnn_dependencies(const SharedObject& cudnn, const DriverInfo& driv
   auto* built_for = cudnn.find<std::size_t()>("cudnnGetCudartVersion");
   if (built_for == nullptr || driver.provider != "nvidia") return;
   const int cuda = static_cast<int>(built_for() / 1000);
-  if (cuda > driver.cuda.major) {
-    fail(ErrorKind::driver_too_old, cudnn.path(), " needs a driver for CUDA ", cuda,
-         ", and this one is for CUDA ", driver.cuda, "; upgrade the driver, or install cuDNN's CUDA ",
-         driver.cuda.major, " build");
-  }
+  if (cuda > driver.cuda.major) refuse_too_new(cudnn.path(), {cuda}, driver.cuda);
   LibrarySpec spec = library_spec(Library::cublas_lt);
   spec.majors = {{.file = cat("libcublasLt.so.", cuda)}};
   const auto folder = cudnn.path().parent_path();
@@ -85,7 +81,7 @@ LibrarySpec library_spec(Library library) {
       spec.wheel = "cublas";
       break;
     case Library::cudnn:
-      spec.majors = {{.file = "libcudnn.so.9"}};
+      spec.majors = {{.file = "libcudnn.so.9", .family_prefix = "libcudnn_"}};
       for (const char* part :
            {"graph", "ops", "cnn", "engines_precompiled", "engines_runtime_compiled", "heuristic"}) {
         spec.majors[0].parts.push_back(cat("libcudnn_", part, ".so.9"));
@@ -118,7 +114,11 @@ LoadedLibrary load_library(Library library, const DriverInfo& driver, const Prof
   }
   object.preflight(symbols);
   if (library == Library::cudnn) settle_cudnn_dependencies(object, driver, places, options);
-  return {object, {.path = object.path(), .version = library_version(library, object)}};
+  const Version version = library_version(library, object);
+  // cuRAND kept its SONAME for CUDA 13, whose first is 10.4.
+  if (library == Library::curand && version >= Version{10, 4} && driver.cuda.major < 13)
+    refuse_too_new(object.path(), {13}, driver.cuda);
+  return {object, {.path = object.path(), .version = version}};
 }
 
 }  // namespace barecuda::detail

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdio>
+#include <set>
 
 #include "base/fail.hpp"
 
@@ -46,22 +47,36 @@ void check_part(const fs::path& file, const std::string& part) {
   }
 }
 
+/// The known parts in their order, then the rest of the family by name.
+std::vector<std::string> parts_of(const LibraryMajor& major, const fs::path& file) {
+  std::vector<std::string> parts = major.parts;
+  if (major.family_prefix.empty()) return parts;
+  const std::string suffix = major.file.substr(major.file.find('.'));
+  std::set<std::string> others;
+  std::error_code unreadable;
+  for (const fs::path& folder : {file.parent_path(), fs::canonical(file, unreadable).parent_path()}) {
+    for (const auto& entry : fs::directory_iterator(folder, unreadable)) {
+      const std::string name = entry.path().filename();
+      if (name.starts_with(major.family_prefix) && name.ends_with(suffix) && is_present(entry.path()))
+        others.insert(name);
+    }
+  }
+  for (const std::string& known : parts) others.erase(known);
+  parts.insert(parts.end(), others.begin(), others.end());
+  return parts;
+}
+
 SharedObject open_with_parts(const LibraryMajor& major, const fs::path& file) {
+  const std::vector<std::string> parts = parts_of(major, file);
   // All checks come first: a library cannot be unloaded again.
-  for (const std::string& part : major.parts) check_part(file, part);
-  for (const std::string& part : major.parts) SharedObject::open(part_beside(file, part));
+  for (const std::string& part : parts) check_part(file, part);
+  for (const std::string& part : parts) SharedObject::open(part_beside(file, part));
   if (!major.part_prefix.empty()) {
     for (const auto& entry : fs::directory_iterator(fs::canonical(file).parent_path())) {
       if (entry.path().filename().native().starts_with(major.part_prefix)) SharedObject::open(entry.path());
     }
   }
   return SharedObject::open(file);
-}
-
-[[noreturn]] void refuse_too_new(const fs::path& file, const LibraryMajor& major, Version driver) {
-  fail(ErrorKind::driver_too_old, file, " needs a driver for CUDA ", major.oldest_driver,
-       ", and this one is for CUDA ", driver, "; upgrade the driver, or install the library's CUDA ",
-       driver.major, " build");
 }
 
 SharedObject open_explicit(const LibrarySpec& spec, const fs::path& file, Version driver) {
@@ -73,7 +88,7 @@ SharedObject open_explicit(const LibrarySpec& spec, const fs::path& file, Versio
   const std::string real = fs::canonical(file).filename();
   for (const LibraryMajor& major : spec.majors) {
     if (!given.starts_with(major.file) && !real.starts_with(major.file)) continue;
-    if (driver < major.oldest_driver) refuse_too_new(file, major, driver);
+    if (driver < major.oldest_driver) refuse_too_new(file, major.oldest_driver, driver);
     return open_with_parts(major, fs::absolute(file));
   }
   return SharedObject::open(file);
@@ -91,6 +106,11 @@ std::optional<fs::path> decided_copy(const LibraryMajor& major) {
 }
 
 }  // namespace
+
+void refuse_too_new(const fs::path& file, Version needed, Version driver) {
+  fail(ErrorKind::driver_too_old, file, " needs a driver for CUDA ", needed, ", and this one is for CUDA ",
+       driver, "; upgrade the driver, or install the library's CUDA ", driver.major, " build");
+}
 
 SharedObject locate(const LibrarySpec& spec, const fs::path& explicit_file, const SearchPlaces& places,
                     Version driver) {
@@ -110,7 +130,7 @@ SharedObject locate(const LibrarySpec& spec, const fs::path& explicit_file, cons
       if (!too_new) too_new = {file, &major};
     }
   }
-  if (too_new) refuse_too_new(too_new->first, *too_new->second, driver);
+  if (too_new) refuse_too_new(too_new->first, too_new->second->oldest_driver, driver);
 
   std::vector<std::string_view> names;
   names.reserve(spec.majors.size());

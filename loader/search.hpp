@@ -18,6 +18,8 @@ struct LibraryMajor {
   /// What it loads by name, in dependency order. They are opened first, from its folder, so that its own
   /// look-ups cannot reach another install.
   std::vector<std::string> parts{};
+  /// Later releases add parts. Every file beside it that starts like this, and has its major version, is one.
+  std::string family_prefix{};
   /// A part whose exact name varies, such as "libnvrtc-builtins.so.12.", opened the same way if it is there.
   std::string part_prefix{};
 };

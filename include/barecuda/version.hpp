@@ -33,6 +33,8 @@ struct ComputeCapability {
 BARECUDA_API std::string to_string(ComputeCapability capability);
 
 /// The driver's release, such as 580.178.04. Many releases share one CUDA level and differ in their JIT.
+/// Where the system names none, as on JetPack 7 and in containers on WSL, it is the CUDA level followed by a
+/// fingerprint of the driver's file, such as 13000.27182818.
 class BARECUDA_API DriverRelease {
  public:
   /// The unknown release. Test `known()` before keying anything on a release.

@@ -4,6 +4,7 @@
 
 #include "base/fail.hpp"
 #include "core/ledger.hpp"
+#include "kernels/driver_level.hpp"
 
 namespace barecuda::detail {
 namespace {
@@ -15,9 +16,8 @@ namespace {
       cat("the driver refused ", id, trim(jit_log).empty() ? "" : "; its compiler said: ", trim(jit_log));
   if (is_fatal(result) || result == raw::Result::out_of_memory) context.raise(result, call, advice);
   const Error error = driver_error(context.api, call, result, advice);
-  throw Error(
-      result == raw::Result::unsupported_ptx_version ? ErrorKind::driver_too_old : ErrorKind::invalid_image,
-      error.what(), call, error.status(), std::string(error.status_name()));
+  throw Error(error.kind() == ErrorKind::driver ? ErrorKind::invalid_image : error.kind(), error.what(), call,
+              error.status(), std::string(error.status_name()));
 }
 
 template <class Items>
@@ -38,6 +38,7 @@ template <class Items>
 Module ModuleState::load(GpuState& gpu, const char* bytes, ArtifactId id, ImageInfo image, bool jit) {
   const Context& context = gpu.context;
   context.require_usable();
+  require_driver_for(image, id, context.driver.info, context.info.capability);
   const auto state = std::make_shared<ModuleState>(gpu.device);
   std::string jit_log(16384, '\0');
   std::array keys{raw::JitOption::error_log_buffer, raw::JitOption::error_log_buffer_size_bytes};

@@ -63,7 +63,7 @@ TEST_CASE("an image that the driver refuses never falls through to the next" * t
   const test::Rig rig;
   const auto gpu = rig.open<TestKernels>();
   rig.simulator().fail("cuModuleLoadDataEx", 209);
-  CHECK_REFUSED(gpu.load(TestKernels::basic), invalid_image, "209", "basic/sm75 cubin sm_80");
+  CHECK_REFUSED(gpu.load(TestKernels::basic), missing_tier, "209", "basic/sm75 cubin sm_80");
   CHECK_EQ(rig.simulator().calls("cuModuleLoadDataEx"), 1);
   CHECK_FALSE(gpu.load(TestKernels::basic).info().jit);
 }

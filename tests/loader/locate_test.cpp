@@ -8,6 +8,7 @@
 #include "base/file.hpp"
 #include "loader/driver.hpp"
 #include "loader/libraries.hpp"
+#include "loader/release.hpp"
 #include "support/alone.hpp"
 #include "support/check.hpp"
 #include "support/paths.hpp"
@@ -126,6 +127,24 @@ TEST_CASE_FIXTURE(Installs, "cuDNN's parts must all be there, from one install")
                 (stray / "libcudnn_graph.so.9").native());
 }
 
+TEST_CASE_FIXTURE(Installs, "a part that a later cuDNN adds is pinned too, wherever its links lead") {
+  if (test::ran_alone()) return;
+  const fs::path real = add("real", "libcudnn");
+  const fs::path links =
+      root.write("links/libcudnn_ops_infer.so.8", "of another major version").parent_path();
+  fs::create_symlink(real / "libcudnn.so.9", links / "libcudnn.so.9");
+  fs::create_symlink("absent", real / "libcudnn_dangling.so.9");
+  found(Library::cudnn, {links});
+  CHECK_EQ(loaded("libcudnn_future.so.9").parent_path(), real);
+}
+
+TEST_CASE_FIXTURE(Installs, "a later cuDNN's part from another install is refused") {
+  if (test::ran_alone()) return;
+  SharedObject::open(add("stray", "libcudnn_future") / "libcudnn_future.so.9");
+  CHECK_REFUSED(found(Library::cudnn, {add("whole", "libcudnn")}), library_mismatch,
+                "stray/libcudnn_future.so.9");
+}
+
 TEST_CASE_FIXTURE(Installs, "a failure lists what was tried, and a bad file is never passed over") {
   if (test::ran_alone()) return;
   CHECK_REFUSED(found(Library::cublas_lt, {"/one", "/two"}), library_not_found,
@@ -172,4 +191,19 @@ TEST_CASE("a release is the same from a file name and from the kernel") {
   CHECK(reported == DriverRelease(580, 178, 4));
   CHECK(release_in_file_name("libcuda.so.580.178.04") == reported);
   CHECK_FALSE(release_in_file_name("libcuda.so.1.1").known());
+}
+
+TEST_CASE_FIXTURE(Installs,
+                  "a driver that names no release gets one that follows its file, and can be stored") {
+  const std::string content(100000, 'x');
+  const auto release_of = [&](const fs::path& name, const std::string& bytes) {
+    return release_from_content(root.write(name / "libcuda.so.1.1", bytes), {13, 1});
+  };
+  const DriverRelease release = release_of("a", content);
+  CHECK_EQ(release.parts()[0], 13010);
+  CHECK(DriverRelease::parse(to_string(release)) == release);
+  CHECK(release_of("copy", content) == release);
+  CHECK(release_of("longer", content + 'x') != release);
+  CHECK(release_of("rebuilt", 'y' + content.substr(1)) != release);
+  CHECK(find_release(root.path() / "a/libcuda.so.1.1", {13, 1}).known());
 }

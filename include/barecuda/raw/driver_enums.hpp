@@ -13,14 +13,17 @@
   E(device_unavailable, CUDA_ERROR_DEVICE_UNAVAILABLE, 46) \
   E(no_device, CUDA_ERROR_NO_DEVICE, 100) \
   E(invalid_device, CUDA_ERROR_INVALID_DEVICE, 101) \
+  E(device_not_licensed, CUDA_ERROR_DEVICE_NOT_LICENSED, 102) \
   E(invalid_image, CUDA_ERROR_INVALID_IMAGE, 200) \
   E(invalid_context, CUDA_ERROR_INVALID_CONTEXT, 201) \
   E(no_binary_for_gpu, CUDA_ERROR_NO_BINARY_FOR_GPU, 209) \
   E(ecc_uncorrectable, CUDA_ERROR_ECC_UNCORRECTABLE, 214) \
   E(invalid_ptx, CUDA_ERROR_INVALID_PTX, 218) \
+  E(nvlink_uncorrectable, CUDA_ERROR_NVLINK_UNCORRECTABLE, 220) \
   E(jit_compiler_not_found, CUDA_ERROR_JIT_COMPILER_NOT_FOUND, 221) \
   E(unsupported_ptx_version, CUDA_ERROR_UNSUPPORTED_PTX_VERSION, 222) \
   E(jit_compilation_disabled, CUDA_ERROR_JIT_COMPILATION_DISABLED, 223) \
+  E(operating_system, CUDA_ERROR_OPERATING_SYSTEM, 304) \
   E(invalid_handle, CUDA_ERROR_INVALID_HANDLE, 400) \
   E(illegal_state, CUDA_ERROR_ILLEGAL_STATE, 401) \
   E(not_found, CUDA_ERROR_NOT_FOUND, 500) \
@@ -40,12 +43,19 @@
   E(system_not_ready, CUDA_ERROR_SYSTEM_NOT_READY, 802) \
   E(system_driver_mismatch, CUDA_ERROR_SYSTEM_DRIVER_MISMATCH, 803) \
   E(compat_not_supported_on_device, CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE, 804) \
+  E(mps_connection_failed, CUDA_ERROR_MPS_CONNECTION_FAILED, 805) \
+  E(mps_rpc_failure, CUDA_ERROR_MPS_RPC_FAILURE, 806) \
+  E(mps_server_not_ready, CUDA_ERROR_MPS_SERVER_NOT_READY, 807) \
+  E(mps_max_clients_reached, CUDA_ERROR_MPS_MAX_CLIENTS_REACHED, 808) \
+  E(mps_max_connections_reached, CUDA_ERROR_MPS_MAX_CONNECTIONS_REACHED, 809) \
+  E(mps_client_terminated, CUDA_ERROR_MPS_CLIENT_TERMINATED, 810) \
   E(stream_capture_unsupported, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, 900) \
   E(stream_capture_invalidated, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED, 901) \
   E(stream_capture_unjoined, CUDA_ERROR_STREAM_CAPTURE_UNJOINED, 904) \
   E(stream_capture_isolation, CUDA_ERROR_STREAM_CAPTURE_ISOLATION, 905) \
   E(captured_event, CUDA_ERROR_CAPTURED_EVENT, 907) \
   E(graph_exec_update_failure, CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE, 910) \
+  E(external_device, CUDA_ERROR_EXTERNAL_DEVICE, 911) \
   E(invalid_cluster_size, CUDA_ERROR_INVALID_CLUSTER_SIZE, 912) \
   E(unknown, CUDA_ERROR_UNKNOWN, 999)
 
