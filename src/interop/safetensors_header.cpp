@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <numeric>
 
 #include "base/fail.hpp"
 #include "base/json_reader.hpp"
@@ -27,6 +28,16 @@ DType dtype_spelled(std::string_view name) {
     if (to_string(static_cast<DType>(index)) == fold(name)) return static_cast<DType>(index);
   }
   return DType::opaque;
+}
+
+/// Also for the format's types that have no `DType`. It is 0 for one that a later version has added.
+std::size_t bits_per_element(const StoredTensor& tensor, std::string_view type_name) {
+  if (tensor.dtype != DType::opaque) return 8 * size_of(tensor.dtype);
+  const std::string_view family = type_name.substr(0, type_name.find('_'));  // As in F8_E4M3.
+  for (const auto& [name, bits] : {std::pair("F4", 4U), {"F6", 6U}, {"F8", 8U}, {"C64", 64U}}) {
+    if (family == name) return bits;
+  }
+  return 0;
 }
 
 /// Names what people find in the place of their weights.
@@ -83,8 +94,12 @@ PlacedTensor read_placed_tensor(const std::string& name, const JsonReader& entry
   const auto begin = static_cast<std::size_t>(offsets[0].integer());
   const auto end = static_cast<std::size_t>(offsets[1].integer(offsets[0].integer()));
 
-  const std::size_t element = size_of(tensor.dtype);
-  if (element != 0 && ((end - begin) % element != 0 || (end - begin) / element != tensor.shape.size())) {
+  // Compared in whole groups, so that nothing overflows. Four F6 elements fill three bytes.
+  const std::size_t bits = bits_per_element(tensor, type_name);
+  const std::size_t group_bytes = bits / std::gcd(bits, 8U);
+  const std::size_t group_elements = 8 / std::gcd(bits, 8U);
+  if (bits != 0 && ((end - begin) % group_bytes != 0 || tensor.shape.size() % group_elements != 0 ||
+                    (end - begin) / group_bytes != tensor.shape.size() / group_elements)) {
     entry.fail(cat("its size, ", end - begin, " bytes, disagrees with its shape, ", tensor.shape, " of ",
                    type_name, "; export the file again"));
   }

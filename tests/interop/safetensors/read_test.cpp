@@ -115,6 +115,26 @@ TEST_CASE("a bad header is refused with its cause") {
   CHECK_REFUSED(open_header("{}", 3), invalid_file, "3 bytes after");
 }
 
+TEST_CASE("the size of a type that has no DType is checked too, unless the type is unknown") {
+  const auto open = [](std::string_view type, std::size_t elements, std::size_t bytes) {
+    return one_tensor(type, {elements}, std::vector<std::uint8_t>(bytes));
+  };
+  for (const auto& [type, bytes] : {std::pair("F8_E4M3", 12U),
+                                    {"F8_E5M2", 12U},
+                                    {"F8_E8M0", 12U},
+                                    {"F6_E2M3", 9U},
+                                    {"F4", 6U},
+                                    {"C64", 96U},
+                                    {"BOOL", 12U}}) {
+    CHECK_EQ(open(type, 12, bytes).bytes("w").size(), bytes);
+    for (const auto& [elements, size] : {std::pair(12U, bytes - 1), {12U, 2 * bytes}, {13U, bytes}})
+      CHECK_EQ(test::refusal_problem([&] { open(type, elements, size); }, ErrorKind::invalid_file,
+                                     {"disagrees", type}),
+               "");
+  }
+  CHECK_EQ(open("Q5_LATER", 12, 7).bytes("w").size(), 7);
+}
+
 TEST_CASE("a download cut off anywhere is named as such") {
   const std::string content = mixed_content();
   for (std::size_t size = 0; size < content.size(); ++size) {
