@@ -25,7 +25,9 @@ struct Compiled {
 struct CompileOptions {
   enum class Output { cubin, ptx, lto_ir };
   Output output = Output::cubin;
-  std::optional<Target> target{};  ///< The GPU's own, without a suffix, if not given.
+  /// If not given, the GPU's own, without a suffix. For a GPU that is newer than the compiler it is the
+  /// newest that runs there; if no cubin would, `compile` makes PTX in its place. Its log then says so.
+  std::optional<Target> target{};
   std::vector<std::string> flags{};
   std::vector<Code> headers{};
   /// For headers on disk, in place of -I: a change to any file in them is a miss in the cache.

@@ -1,6 +1,9 @@
 #include <barecuda/compile.hpp>
 #include <barecuda/raw/nvrtc.hpp>
 
+#include <algorithm>
+#include <functional>
+
 #include "interop/code_cache.hpp"
 #include "interop/compiler_calls.hpp"
 
@@ -14,12 +17,49 @@ using Output = CompileOptions::Output;
 
 BARECUDA_DEFINE_STATUS_NAME(raw::rtc::Status, BARECUDA_NVRTC_STATUSES)
 
-std::vector<std::string> nvrtc_flags(const Gpu& gpu, const CompileOptions& options) {
-  const std::string target = cat(target_for(gpu, options.target)).substr(3);
+/// What NVRTC is asked to make, and why if that is not what the options say.
+struct Product {
+  Target target;
+  Output output;
+  std::string note{};
+};
+
+/// Newest first, or none if this NVRTC cannot say.
+std::vector<int> supported_archs(const raw::Nvrtc& api) {
+  int count = 0;
+  if (!api.get_arch_count || !api.get_archs || api.get_arch_count(&count) != raw::rtc::Status::success)
+    return {};
+  std::vector<int> archs(static_cast<std::size_t>(count));
+  if (api.get_archs(archs.data()) != raw::rtc::Status::success) return {};
+  std::ranges::sort(archs, std::greater{});
+  return archs;
+}
+
+/// An NVRTC that is older than the GPU can still make code that runs on it: a cubin for an earlier GPU of the
+/// same family, or failing that, PTX for the driver to compile.
+Product product_for(const Gpu& gpu, const raw::Nvrtc& api, const CompileOptions& options) {
+  if (options.target) return {*options.target, options.output};
+  const Target own = own_target(gpu);
+  const std::vector<int> archs = supported_archs(api);
+  const auto first_where = [&](bool (Target::*runs_on)(ComputeCapability) const noexcept) {
+    return std::ranges::find_if(archs, [&](int sm) { return (Target{sm}.*runs_on)(own.capability()); });
+  };
+  auto found = options.output == Output::cubin ? first_where(&Target::cubin_runs_on) : archs.end();
+  const bool as_ptx = options.output == Output::cubin && found == archs.end();
+  if (found == archs.end()) found = first_where(&Target::ptx_runs_on);
+  if (found == archs.end() || *found == own.sm) return {own, options.output};
+  return {{*found},
+          as_ptx ? Output::ptx : options.output,
+          cat("NVRTC ", gpu.prepare(Library::nvrtc).version, " does not know ", own, ", so this is ",
+              as_ptx ? "PTX for " : "for ", Target{*found}, '\n')};
+}
+
+std::vector<std::string> nvrtc_flags(const Product& product, const CompileOptions& options) {
+  const std::string target = cat(product.target).substr(3);
   // Without --no-source-include NVRTC would also read headers from the current folder, unseen by the cache.
-  std::vector<std::string> flags{cat("-arch=", options.output == Output::ptx ? "compute_" : "sm_", target),
+  std::vector<std::string> flags{cat("-arch=", product.output == Output::ptx ? "compute_" : "sm_", target),
                                  "--no-source-include"};
-  if (options.output == Output::lto_ir) flags.emplace_back("-dlto");
+  if (product.output == Output::lto_ir) flags.emplace_back("-dlto");
   for (const auto& folder : options.include_folders)
     flags.push_back(cat("-I", std::filesystem::absolute(folder)));
   for (const std::string& flag : options.flags) {
@@ -91,7 +131,8 @@ class NvrtcProgram {
 
 Compiled compile(const Gpu& gpu, const Code& source, const CompileOptions& options) {
   const auto& api = library_table<raw::Nvrtc, Library::nvrtc>(gpu);
-  const std::vector<std::string> flags = nvrtc_flags(gpu, options);
+  const Product product = product_for(gpu, api, options);
+  const std::vector<std::string> flags = nvrtc_flags(product, options);
 
   CodeKey key;
   if (!options.cache_folder.empty()) {
@@ -100,9 +141,11 @@ Compiled compile(const Gpu& gpu, const Code& source, const CompileOptions& optio
     for (const auto& folder : options.include_folders) key.add_folder(folder);
     for (const Code& header : options.headers) key.add(header.name).add(header.bytes);
   }
-  return cached_code(options.cache_folder, key, source.name, [&] {
-    return NvrtcProgram(api, source, options.headers).compile(flags, options.output);
+  Compiled compiled = cached_code(options.cache_folder, key, source.name, [&] {
+    return NvrtcProgram(api, source, options.headers).compile(flags, product.output);
   });
+  compiled.log.insert(0, product.note);
+  return compiled;
 }
 
 }  // namespace barecuda

@@ -10,8 +10,8 @@
 // What calling NVRTC and nvJitLink have in common.
 namespace barecuda::detail {
 
-inline Target target_for(const Gpu& gpu, const std::optional<Target>& asked) {
-  return asked.value_or(Target{10 * gpu.info().capability.major + gpu.info().capability.minor});
+inline Target own_target(const Gpu& gpu) {
+  return {10 * gpu.info().capability.major + gpu.info().capability.minor};
 }
 
 inline std::vector<const char*> c_strings(const std::vector<std::string>& strings) {

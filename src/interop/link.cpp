@@ -27,6 +27,10 @@ class Linker {
     if (handle_ != nullptr) api_.destroy(&handle_);
   }
 
+  bool knows(Target target) {
+    return api_.create(&handle_, 1, c_strings({cat("-arch=", target)}).data()) == jitlink::Status::success;
+  }
+
   Compiled link(const std::vector<Code>& inputs, const std::vector<std::string>& flags,
                 const std::string& name) {
     check(api_.create(&handle_, static_cast<std::uint32_t>(flags.size()), c_strings(flags).data()),
@@ -66,12 +70,21 @@ class Linker {
   jitlink::Handle handle_ = nullptr;
 };
 
+/// The GPU's own, or for an nvJitLink that is older than the GPU, the newest of its family that it takes.
+Target link_target(const Gpu& gpu, const raw::NvJitLink& api) {
+  const Target own = own_target(gpu);
+  for (Target target = own; target.sm / 10 == own.sm / 10; --target.sm) {
+    if (target.cubin_runs_on(own.capability()) && Linker(api).knows(target)) return target;
+  }
+  return own;
+}
+
 }  // namespace
 
 Compiled link(const Gpu& gpu, const std::vector<Code>& inputs, const LinkOptions& options) {
   const auto& api = library_table<raw::NvJitLink, Library::nvjitlink>(gpu);
   if (inputs.empty()) fail(ErrorKind::invalid_argument, "there is nothing to link; give at least one input");
-  std::vector<std::string> flags{cat("-arch=", target_for(gpu, options.target))};
+  std::vector<std::string> flags{cat("-arch=", options.target ? *options.target : link_target(gpu, api))};
   if (std::ranges::any_of(inputs, is_lto_ir)) flags.emplace_back("-lto");
   flags.insert(flags.end(), options.flags.begin(), options.flags.end());
 

@@ -25,7 +25,7 @@ const Code callee_source{"callee.cu", "__device__ int value() { return 42; }"};
 struct Compiling {
   Rig rig;
   Gpu gpu = rig.open({.libraries = {Library::nvrtc, Library::nvjitlink}});
-  TempDir folder;
+  TempDir folder{};
   CompileOptions options{.flags = {"-DFACTOR=2"},
                          .headers = {{"value.h", "#define VALUE 21"}},
                          .cache_folder = folder.path() / "cache"};
@@ -126,6 +126,30 @@ TEST_CASE_FIXTURE(Compiling, "a failure to compile or link carries the log") {
   CHECK_REFUSED(link(gpu, {}), invalid_argument, "nothing to link");
   caller.bytes.resize(caller.bytes.size() / 2);
   CHECK_REFUSED(link(gpu, {caller}), invalid_image, "caller.cu is truncated");
+}
+
+TEST_CASE("compilers that are older than the GPU make what still runs on it" * simulator_only()) {
+  // No compiler knows 8.5, a later member of a family, nor 19.0, which has none.
+  for (const ComputeCapability capability : {ComputeCapability{8, 5}, ComputeCapability{19, 0}}) {
+    const Compiling on{Rig({.devices = {{.capability = capability}}})};
+    if (!on.installed()) return;
+    const auto format = capability.major == 8 ? ImageFormat::cubin : ImageFormat::ptx;
+    for (const bool cached : {false, true}) {
+      const Compiled compiled = compile(on.gpu, whole_source, on.options);
+      CHECK_EQ(compiled.from_cache, cached);
+      CHECK(detail::inspect_image(compiled.code.bytes, "").format == format);
+      CHECK_NE(compiled.log.find("does not know"), std::string::npos);
+      on.check_answer(compiled);
+    }
+    const Target own{10 * capability.major + capability.minor};
+    CHECK_REFUSED(compile(on.gpu, callee_source, {.target = own}), library, "INVALID_OPTION");
+    if (format == ImageFormat::ptx) continue;
+    for (const Output output : {Output::ptx, Output::cubin, Output::lto_ir}) {
+      const CompileOptions relocatable{.output = output, .flags = {"-rdc=true"}};
+      on.check_answer(link(on.gpu, {compile(on.gpu, caller_source, relocatable).code,
+                                    compile(on.gpu, callee_source, relocatable).code}));
+    }
+  }
 }
 
 TEST_CASE("driver-only refuses each of these libraries before any file is looked up") {

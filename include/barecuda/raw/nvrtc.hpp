@@ -28,7 +28,9 @@ struct _nvrtcProgram;  // NOLINT(bugprone-reserved-identifier): NVIDIA's name
   X(get_ptx_size, nvrtcGetPTXSize, required, rtc::Status, (rtc::Program, Size*)) \
   X(get_ptx, nvrtcGetPTX, required, rtc::Status, (rtc::Program, char*)) \
   X(get_lto_ir_size, nvrtcGetLTOIRSize, required, rtc::Status, (rtc::Program, Size*)) \
-  X(get_lto_ir, nvrtcGetLTOIR, required, rtc::Status, (rtc::Program, char*))
+  X(get_lto_ir, nvrtcGetLTOIR, required, rtc::Status, (rtc::Program, char*)) \
+  X(get_arch_count, nvrtcGetNumSupportedArchs, optional, rtc::Status, (int*)) \
+  X(get_archs, nvrtcGetSupportedArchs, optional, rtc::Status, (int*))
 // clang-format on
 
 namespace barecuda::raw {
