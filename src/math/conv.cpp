@@ -16,6 +16,11 @@ struct Operation<Conv2d> {
   }
   static Conv2d widest(const Conv2d& spec) { return spec; }
   static std::pair<Extent, Extent> rows(const ConvProblem& /*problem*/) { return {}; }
+  /// What else a tuning record must agree on. The vendor engine converts the filter before it chooses.
+  static std::string variant(Engine which, const ConvProblem& p) {
+    const bool mixed = p.filter_layout != p.layout && p.r * p.s > 1 && p.c > p.groups;
+    return mixed && which == Engine::builtin ? cat(" filter=", p.filter_layout) : "";
+  }
 };
 
 TuningKey tuning_key(const Gpu& gpu, const Conv2d& spec) { return Planner<Conv2d>::key_of(gpu, spec); }

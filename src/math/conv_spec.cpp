@@ -107,7 +107,7 @@ std::string to_string(const ConvProblem& p) {
   if (p.pad_h != 0 || p.pad_w != 0) text += cat(" pad=", p.pad_h, ',', p.pad_w);
   if (p.dilation_h != 1 || p.dilation_w != 1) text += cat(" dilation=", p.dilation_h, ',', p.dilation_w);
   if (p.groups != 1) text += cat(" groups=", p.groups);
-  // The caller's filter layout is left out: preparing the filter takes it out of the choice.
+  // The filter's layout matters to one engine only, so `Operation<Conv2d>::variant` adds it.
   return cat(text, ' ', p.layout, p.arithmetic);
 }
 

@@ -61,7 +61,12 @@ bool has_layout(const AnyView& view, const Form& form) {
   return form.transposed && given.merged() == Walk(swapped.extents, swapped.strides).merged();
 }
 
-/// Without the leading axes of extent 1.
+[[noreturn]] void refuse_overflow() {
+  fail(ErrorKind::invalid_argument, "the spec's sizes and strides overflow 64 bits; check them");
+}
+
+}  // namespace
+
 std::string layout_text(const Form& form, bool with_strides) {
   std::size_t first = 0;
   while (first < 3 && form.extents.at(first) == 1) ++first;
@@ -69,12 +74,6 @@ std::string layout_text(const Form& form, bool with_strides) {
   if (with_strides) text += cat(" with strides [", join(std::span(form.strides).subspan(first)), ']');
   return text;
 }
-
-[[noreturn]] void refuse_overflow() {
-  fail(ErrorKind::invalid_argument, "the spec's sizes and strides overflow 64 bits; check them");
-}
-
-}  // namespace
 
 std::int64_t checked_product(std::int64_t a, std::int64_t b) {
   std::int64_t result = 0;

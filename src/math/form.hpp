@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <string>
 
 #include "math/problem.hpp"
 
@@ -31,6 +32,9 @@ struct Form {
   /// Just this operand's elements, within a view that passed `check`.
   [[nodiscard]] AnyView within(const AnyView& view) const;
 };
+
+/// The extents as text, without the leading axes of extent 1.
+std::string layout_text(const Form& form, bool with_strides);
 
 /// The operands of one spec. The residual has the output's form.
 struct Forms {

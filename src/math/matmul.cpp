@@ -14,6 +14,7 @@ struct Operation<Matmul> {
   static const MatmulEngine& engine(Engine which) {
     return which == Engine::vendor ? vendor_matmul() : builtin_matmul();
   }
+  static std::string variant(Engine /*which*/, const MatmulProblem& /*problem*/) { return {}; }
   static Matmul widest(Matmul spec) {
     if (spec.pinned_rows) spec.m = spec.pinned_rows->max;
     return spec;

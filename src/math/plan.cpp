@@ -4,6 +4,7 @@
 
 #include "base/fail.hpp"
 #include "core/internals.hpp"
+#include "math/slips.hpp"
 
 namespace barecuda::detail {
 namespace {
@@ -71,9 +72,14 @@ void Plan::check_stream(const Stream& stream) const {
        " was given a stream of GPU ", theirs.context.info.ordinal, "; plan on each GPU");
 }
 
+void Plan::check_operand(const Form& form, const AnyView& view) const {
+  form.check(view);
+  warn_if_axes_differ(gpu_, form, view);
+}
+
 PreparedWeights Plan::prepare(const Stream& stream, const AnyView& weights) const {
   check_stream(stream);
-  forms_.weights.check(weights);
+  check_operand(forms_.weights, weights);
   const Readable readable(stream, forms_.weights, weights, info().alignment);
   return {choice_->routine->prepare(stream, readable.get()), shared_from_this()};
 }
@@ -90,7 +96,7 @@ bool Plan::accepts(const PreparedWeights& weights) const noexcept {
 
 void Plan::run(const Stream& stream, const AnyView& input, const AnyView& weights, const AnyView& out,
                const Addends& addends) const {
-  forms_.weights.check(weights);
+  check_operand(forms_.weights, weights);
   submit(stream, input, weights, false, out, addends);
 }
 
@@ -106,13 +112,18 @@ void Plan::run(const Stream& stream, const AnyView& input, const PreparedWeights
 
 bool Plan::check_residual(const AnyView& out, const AnyView& residual) const {
   if (!forms_.has_residual) {
-    if (residual.empty() || forms_.residual_optional) return false;
-    fail(ErrorKind::invalid_argument, "a residual was passed but the spec has none; set its residual field");
+    if (residual.empty()) return false;
+    if (!forms_.residual_optional)
+      fail(ErrorKind::invalid_argument,
+           "a residual was passed but the spec has none; set its residual field");
+    // BLAS callers pass C and vary beta, so the output itself is no slip.
+    if (residual.data() != out.data()) warn_of_unread_residual(gpu_);
+    return false;
   }
   if (residual.empty() && forms_.residual_optional) return true;
   Form form = forms_.out;
   form.name = "the residual";
-  form.check(residual);
+  check_operand(form, residual);
   if (residual.data() == out.data()) return true;
   if (overlap(forms_.out, out, form, residual)) {
     fail(ErrorKind::invalid_argument,
@@ -124,8 +135,8 @@ bool Plan::check_residual(const AnyView& out, const AnyView& residual) const {
 void Plan::submit(const Stream& stream, const AnyView& input, const AnyView& weights, bool prepared,
                   const AnyView& out, const Addends& addends) const {
   check_stream(stream);
-  forms_.input.check(input);
-  forms_.out.check(out);
+  check_operand(forms_.input, input);
+  check_operand(forms_.out, out);
   if (forms_.has_bias) {
     forms_.bias.check(addends.bias);
   } else if (!addends.bias.empty()) {

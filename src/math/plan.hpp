@@ -33,6 +33,7 @@ class Plan : public std::enable_shared_from_this<Plan> {
 
  private:
   void check_stream(const Stream& stream) const;
+  void check_operand(const Form& form, const AnyView& view) const;
   /// Returns whether what is added is the output itself.
   [[nodiscard]] bool check_residual(const AnyView& out, const AnyView& residual) const;
   void submit(const Stream& stream, const AnyView& input, const AnyView& weights, bool prepared,

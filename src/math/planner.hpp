@@ -142,8 +142,9 @@ class Planner {
 
     [[nodiscard]] TuningKey key() const {
       const Problem top = widest();
-      TuningKey key = TuningKey::of(gpu, cat(Op::name, '/', engine), to_string(top),
-                                    std::string(precision_name(top.arithmetic)));
+      TuningKey key =
+          TuningKey::of(gpu, cat(Op::name, '/', engine), to_string(top) + Op::variant(engine, top),
+                        std::string(precision_name(top.arithmetic)));
       std::tie(key.min_rows, key.max_rows) = Op::rows(top);
       if (trivial()) return key;
       for (Dependency& dependency : Op::engine(engine).dependencies(gpu, top)) {
@@ -162,7 +163,7 @@ class Planner {
   std::shared_ptr<const Choice> consult_store(const Request& request) {
     RoutinePtr routine;
     std::string objection;
-    const TuningLookup lookup = store_->find(request.key(), [&](const std::string& config) {
+    const auto builds = [&](const std::string& config) {
       try {
         routine = request.build(config);
         return true;
@@ -171,7 +172,14 @@ class Planner {
         objection = cat(" (", error.what(), ')');
         return false;
       }
-    });
+    };
+    TuningKey wanted = request.key();
+    TuningLookup lookup = store_->find(wanted, builds);
+    // Release 0.1 kept one record for all the variants of a problem.
+    if (std::string shared = to_string(request.widest()); !lookup.record && shared != wanted.problem) {
+      wanted.problem = std::move(shared);
+      if (TuningLookup older = store_->find(wanted, builds); older.record) lookup = std::move(older);
+    }
     const std::pair key(request.engine, request.widest());
     if (lookup.record) {
       const std::scoped_lock lock(mutex_);

@@ -38,7 +38,7 @@ TEST_CASE("division by multiplication is exact for every int") {
     const int multiple = static_cast<int>(random.between(1, INT32_MAX / by)) * by;
     for (const int value : {0, multiple - 1, multiple, INT32_MAX}) {
       const gemm::Division result = gemm::Divisor::of(by).divide(value);
-      if (result.quotient != value / by || result.remainder != value % by) FAIL(value, " / ", by);
+      REQUIRE_MESSAGE((result.quotient == value / by && result.remainder == value % by), value, " / ", by);
     }
   }
 }

@@ -121,7 +121,7 @@ void measure_backlog(const LaunchBench& bench, std::vector<HostRow>& rows) {
   // A stall holds up a single request however long it lasts, so only the worst latency would show one.
   for (const auto& [name, fraction] :
        {std::pair("backlog", 0.5), {"backlog-99.9", 0.999}, {"backlog-worst", 1.0}}) {
-    const auto median_of_rounds = [fraction = fraction](const std::vector<std::vector<double>>& rounds) {
+    const auto median_of_rounds = [fraction](const std::vector<std::vector<double>>& rounds) {
       std::vector<double> figures(rounds.size());
       std::ranges::transform(rounds, figures.begin(),
                              [&](const auto& round) { return quantile(round, fraction); });
