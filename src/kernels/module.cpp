@@ -6,6 +6,7 @@
 #include "base/file.hpp"
 #include "base/sha256.hpp"
 #include "kernels/module_state.hpp"
+#include "kernels/simulator_notes.hpp"
 
 namespace barecuda {
 
@@ -23,7 +24,7 @@ bool parameter_fits(Parameter declared, ImageParameter real) {
 
 std::string declared_text(std::string_view name, std::span<const Parameter> declared) {
   std::vector<std::string> types;
-  for (const auto [kind, size] : declared) {
+  for (const auto [kind, size, points_to_const] : declared) {
     switch (kind) {
       case Parameter::Kind::pointer: types.emplace_back("pointer"); break;
       case Parameter::Kind::integer: types.push_back(cat('i', 8 * size)); break;
@@ -106,6 +107,7 @@ AnyKernel Module::find(std::string_view name, std::span<const Parameter> declare
          info().id.area, "' has ", ImageEntry{std::string(name), kernel.parameters},
          "; correct the signature, or rebuild the kernels");
   }
+  note_signature(state_->device->context.driver, kernel.entry, declared);
   return AnyKernel({state_, &kernel});
 }
 

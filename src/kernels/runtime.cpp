@@ -8,6 +8,7 @@
 #include "kernels/load_observer.hpp"
 #include "kernels/module_state.hpp"
 #include "kernels/select.hpp"
+#include "kernels/simulator_notes.hpp"
 
 namespace barecuda::detail {
 namespace {
@@ -22,6 +23,7 @@ Module load_embedded(GpuState& gpu, const EmbeddedArea& area, const EmbeddedImag
   }
   ImageInfo info = inspect_image(bytes, area.name);
   if (!image.signatures.empty()) info.entries = parse_signatures(image.signatures);
+  const OriginNote note(gpu.context.driver, area, image);
   return ModuleState::load(gpu, bytes.c_str(), std::move(id), std::move(info),
                            image.format == ImageFormat::ptx);
 }

@@ -13,7 +13,8 @@ namespace barecuda::test {
 /// The machine that a case runs on: a fresh simulator, or with --gpu the real driver. Declare it first.
 class Rig {
  public:
-  explicit Rig(const testing::SimulatedMachine& machine = {}) {
+  explicit Rig(testing::SimulatedMachine machine = {}) {
+    machine.run_ptx = true;
     if (!on_gpu()) simulator_.emplace(machine);
   }
 

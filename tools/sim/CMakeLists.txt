@@ -14,9 +14,20 @@ function(barecuda_sim_library target name)
     INSTALL_RPATH $ORIGIN)
 endfunction()
 
+# The PTX interpreter. Its loops over lanes must be vectorised in every build type, and must not fuse what PTX
+# keeps apart.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS ptx/*.cpp)
+add_library(barecuda_sim_ptx STATIC EXCLUDE_FROM_ALL ${sources})
+barecuda_own_target(barecuda_sim_ptx)
+barecuda_use_internals(barecuda_sim_ptx)
+target_include_directories(barecuda_sim_ptx PRIVATE ${barecuda_SOURCE_DIR}/include)
+target_link_libraries(barecuda_sim_ptx PRIVATE barecuda)
+target_compile_options(barecuda_sim_ptx PRIVATE
+  -O2 -ftree-vectorize -U_GLIBCXX_ASSERTIONS -fno-fast-math -ffp-contract=off -fno-math-errno -fno-trapping-math)
+
 file(GLOB sources CONFIGURE_DEPENDS driver/*.cpp kernels/*.cpp)
 barecuda_sim_library(barecuda_sim_driver driver ${sources})
-target_link_libraries(barecuda_sim_driver PRIVATE barecuda)
+target_link_libraries(barecuda_sim_driver PRIVATE barecuda_sim_ptx barecuda)
 
 add_library(barecuda_testing STATIC testing/simulator.cpp)
 add_library(barecuda::testing ALIAS barecuda_testing)

@@ -22,6 +22,7 @@ struct Parameter {
   enum class Kind : std::uint8_t { pointer, integer, floating, bytes };
   Kind kind = Kind::bytes;
   std::uint32_t size = 0;
+  bool points_to_const = false;
 };
 
 struct ArgumentSite {
@@ -84,7 +85,8 @@ struct Argument {
 
 template <class T>
 struct Argument<T*> {
-  static constexpr std::array<Parameter, 1> parameters{{{Parameter::Kind::pointer, sizeof(void*)}}};
+  static constexpr std::array<Parameter, 1> parameters{
+      {{Parameter::Kind::pointer, sizeof(void*), std::is_const_v<T>}}};
   const void* value = nullptr;
   Use use{};
 
@@ -138,7 +140,7 @@ struct Argument<T*> {
 template <class T>
 struct Argument<Slice<T>> : Argument<T*> {
   static constexpr std::array<Parameter, 2> parameters{
-      {{Parameter::Kind::pointer, sizeof(void*)}, {Parameter::Kind::integer, sizeof(std::uint64_t)}}};
+      {Argument<T*>::parameters[0], {Parameter::Kind::integer, sizeof(std::uint64_t)}}};
   std::uint64_t count;
 
   template <class View>

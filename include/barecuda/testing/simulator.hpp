@@ -37,6 +37,9 @@ struct SimulatedMachine {
   /// With 0, work runs as late as it legally can: only what a wait needs, which exposes missing ordering.
   /// Any other value seeds a random legal order.
   std::uint64_t schedule_seed = 0;
+  /// Runs the PTX of entries that have no stand-in. Without it, launching one is a device fault, unless it is
+  /// one of barecuda's own kernels.
+  bool run_ptx = false;
 };
 
 /// What the simulated driver has handed out and not had back.
@@ -59,8 +62,8 @@ class Simulator {
   /// Pass these to `open`.
   [[nodiscard]] Options options() const { return {.driver_path = library_}; }
 
-  /// Runs `body(const Grid&, Params...)` for launches of the entry `name`. Launching an entry that has no
-  /// stand-in, writing through a `const` pointer or past a buffer's end, and throwing are device faults.
+  /// Runs `body(const Grid&, Params...)` for launches of the entry `name`. It takes the place of the entry's
+  /// PTX. Writing through a `const` pointer or past a buffer's end, and throwing are device faults.
   template <class Signature, class Body>
   void define(std::string_view name, Body body) const {
     install(name, detail::stand_in<Signature>(std::move(body)));

@@ -22,19 +22,37 @@ void configure(Machine& state, const testing::SimulatedMachine& config) {
   }
 }
 
-int shared_kib_per_sm(ComputeCapability capability) {
-  if (capability.major < 8) return 64;
-  if (capability.major == 9 || capability.major == 10) return 228;
-  return capability == ComputeCapability{8, 0} || capability == ComputeCapability{8, 7} ? 164 : 100;
-}
+constexpr auto architectures = std::to_array<Architecture>({
+    {{7, 0}, 2048, 32, 96},
+    {{7, 5}, 1024, 16, 64},
+    {{8, 0}, 2048, 32, 164},
+    {{8, 6}, 1536, 16, 100},
+    {{8, 7}, 1536, 16, 164},
+    {{8, 8}, 1536, 16, 100},
+    {{8, 9}, 1536, 24, 100},
+    {{9, 0}, 2048, 32, 228, 16},
+    {{10, 0}, 2048, 32, 228, 16},
+    {{10, 1}, 1536, 24, 228, 8},  // Thor, which CUDA 13 calls 11.0.
+    {{10, 3}, 2048, 32, 228, 16},
+    {{10, 7}, 1024, 16, 228, 16},
+    {{11, 0}, 1536, 24, 228, 8},
+    {{12, 0}, 1536, 24, 100, 8},
+});
 
 }  // namespace
+
+const Architecture& architecture_of(const Device& device) {
+  const auto above =
+      std::ranges::upper_bound(architectures, device.config.capability, {}, &Architecture::capability);
+  return above == architectures.begin() ? *above : *(above - 1);
+}
 
 Machine& machine() {
   // Never destroyed: a program's globals may still call the driver as it exits.
   static Machine& state = []() -> Machine& {
     auto& fresh = *new Machine;
-    configure(fresh, {});
+    // With no `Simulator` there can be no stand-ins, so the kernels themselves must run.
+    configure(fresh, {.run_ptx = true});
     return fresh;
   }();
   return state;
@@ -109,7 +127,7 @@ void api::device_total_mem(Size* bytes, int device) { *bytes = device_at(device)
 
 void api::device_get_attribute(int* value, DeviceAttribute attribute, int device) {
   const testing::SimulatedDevice& config = device_at(device).config;
-  const int shared_kib = shared_kib_per_sm(config.capability);
+  const Architecture& sm = architecture_of(device_at(device));
   *value = [&] {
     using enum DeviceAttribute;
     switch (attribute) {
@@ -122,12 +140,11 @@ void api::device_get_attribute(int* value, DeviceAttribute attribute, int device
       case max_grid_dim_z: return 65535;
       case multiprocessor_count: return config.sm_count;
       case l2_cache_size: return 1 << 20;
-      case max_threads_per_multiprocessor: return config.capability.major < 8 ? 1024 : 2048;
+      case max_threads_per_multiprocessor: return sm.threads;
       case compute_capability_major: return config.capability.major;
       case compute_capability_minor: return config.capability.minor;
-      case max_shared_memory_per_multiprocessor: return shared_kib * 1024;
-      case max_shared_memory_per_block_optin:
-        return (shared_kib - (config.capability.major < 8 ? 0 : 1)) * 1024;
+      case max_shared_memory_per_multiprocessor: return sm.shared_kib * 1024;
+      case max_shared_memory_per_block_optin: return sm.shared_bytes_per_block();
       case cooperative_launch: return 1;
       case memory_pools_supported: return config.memory_pools ? 1 : 0;
       case cluster_launch: return config.capability.major >= 9 ? 1 : 0;

@@ -3,6 +3,7 @@
 
 #include "base/text.hpp"
 #include "sim/driver/api.hpp"
+#include "sim/ptx/interpreter.hpp"
 
 namespace barecuda::sim {
 namespace {
@@ -47,62 +48,134 @@ void run_checked(const detail::StandIn& stand_in, const testing::Grid& grid,
   }
 }
 
-void check_geometry(const Entry& entry, const raw::LaunchConfig& config) {
+/// One launch, with copies of all that it will need when its turn comes.
+struct PendingLaunch {
+  std::weak_ptr<Module> module;
+  std::string name;
+  std::vector<bool> const_pointers;
+  testing::Grid grid{};
+  bool cooperative = false;
+  std::uint64_t resident_blocks = 0;
+  std::vector<std::string> arguments{};
+
+  /// The allocations that the kernel is given only through pointers to `const`.
+  [[nodiscard]] std::vector<raw::Address> read_only_allocations() const {
+    std::map<raw::Address, bool> only_const;
+    for (std::size_t i = 0; i < const_pointers.size(); ++i) {
+      // Any word of a struct may be a pointer to the same memory.
+      for (std::size_t at = 0; at + sizeof(raw::Address) <= arguments[i].size(); at += sizeof(raw::Address)) {
+        raw::Address pointer = 0;
+        std::memcpy(&pointer, &arguments[i][at], sizeof pointer);
+        if (const auto* found = allocation_at(pointer))
+          only_const.try_emplace(found->first, true).first->second &= const_pointers[i];
+      }
+    }
+    std::vector<raw::Address> starts;
+    for (const auto& [start, is_const] : only_const) {
+      if (is_const) starts.push_back(start);
+    }
+    return starts;
+  }
+
+  void interpret(Module& loaded) const {
+    const ptx::Function* entry = loaded.source ? loaded.source->entry(name) : nullptr;
+    if (entry == nullptr) {
+      throw std::runtime_error(detail::cat(
+          "it has no stand-in, and ", loaded.source ? "its PTX has no such entry" : loaded.why_no_source));
+    }
+    const auto find_region = [read_only = read_only_allocations()](std::uint64_t address) -> ptx::Region {
+      const auto next = machine().memory.upper_bound(address);
+      if (next == machine().memory.begin()) return {};
+      const auto& [start, allocation] = *std::prev(next);
+      // An address a little past the end is reported with the allocation that it has left.
+      if (!allocation.live || address - start > allocation.bytes + 255) return {};
+      return {start, allocation.bytes, std::ranges::binary_search(read_only, start)};
+    };
+    ptx::run(loaded.source->program(*entry),
+             {grid, arguments, loaded.source_globals, find_region, set_condition,
+              static_cast<std::uint32_t>(loaded.device->config.sm_count), resident_blocks, cooperative});
+  }
+
+  void operator()() const {
+    try {
+      const std::shared_ptr<Module> loaded = module.lock();
+      if (!loaded) throw std::runtime_error("its module has been unloaded");
+      if (const detail::StandIn* stand_in = find_stand_in(name))
+        return run_checked(*stand_in, grid, arguments);
+      if (!loaded->built_in && !machine().config.run_ptx) {
+        throw std::runtime_error(
+            "it has no stand-in; set SimulatedMachine::run_ptx to run its PTX, or give it one with "
+            "Simulator::define");
+      }
+      interpret(*loaded);
+    } catch (const std::exception& error) {
+      throw std::runtime_error(detail::cat("kernel '", name, "': ", error.what()));
+    }
+  }
+};
+
+void check_cluster(const Entry& entry, const testing::Grid& grid) {
+  constexpr unsigned portable_size = 8;
+  const auto& required = entry.limits->required_cluster;
+  require(required[0] == 0 || grid.cluster == required, Result::invalid_cluster_size);
+  const unsigned largest =
+      entry.large_clusters ? architecture_of(*entry.module->device).largest_cluster : portable_size;
+  std::uint64_t blocks = 1;
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    blocks *= grid.cluster[axis];
+    require(blocks != 0 && blocks <= largest && grid.blocks[axis] % grid.cluster[axis] == 0,
+            Result::invalid_cluster_size);
+  }
+}
+
+/// Refuses what the GPU would refuse.
+PendingLaunch prepare_launch(Entry& entry, const raw::LaunchConfig& config, void** arguments) {
+  const EntryLimits& limits = limits_of(entry);
   const auto& [grid, block] = std::tie(config.grid, config.block);
   require(std::ranges::count(grid, 0U) + std::ranges::count(block, 0U) == 0);
-  require(grid[0] <= 0x7fffffffU && grid[1] <= 65535 && grid[2] <= 65535 && block[2] <= 64);
-  const std::uint64_t threads = std::uint64_t{block[0]} * block[1] * block[2];
-  require(threads <= 1024 && config.shared_bytes <= entry.max_dynamic_shared);
+  require(grid[0] <= 0x7fffffffU && grid[1] <= 65535 && grid[2] <= 65535);
+  require(block[0] <= 1024 && block[1] <= 1024 && block[2] <= 64);
+  const unsigned threads = block[0] * block[1] * block[2];
+  require(threads <= limits.max_threads && config.shared_bytes <= max_dynamic_shared(entry));
+  require(limits.required_threads[0] == 0 || block == limits.required_threads);
 
   const testing::SimulatedDevice& device = entry.module->device->config;
+  PendingLaunch launch{entry.module->weak_from_this(),
+                       entry.image.name,
+                       entry.const_pointers,
+                       {grid, block, config.shared_bytes}};
+  launch.resident_blocks = static_cast<std::uint64_t>(blocks_per_sm(entry, threads, config.shared_bytes)) *
+                           static_cast<std::uint64_t>(device.sm_count);
+  if (limits.required_cluster[0] != 0) launch.grid.cluster = limits.required_cluster;
   for (const auto& [id, value] : std::span(config.attributes, config.attribute_count)) {
     if (id == raw::LaunchAttributeId::cooperative) {
-      int per_sm = 0;
-      api::occupancy_max_active_blocks(&per_sm, reinterpret_cast<raw::Entry>(const_cast<Entry*>(&entry)),
-                                       static_cast<int>(threads), config.shared_bytes);
-      require(std::uint64_t{grid[0]} * grid[1] * grid[2] <= static_cast<unsigned>(per_sm * device.sm_count),
-              Result::cooperative_launch_too_large);
+      launch.cooperative = true;
+      require(launch.grid.block_count() <= launch.resident_blocks, Result::cooperative_launch_too_large);
       continue;
     }
     require(device.capability.major >= 9, Result::not_supported);
-    if (id != raw::LaunchAttributeId::cluster_dimension) continue;
-    for (std::size_t axis = 0; axis < 3; ++axis)
-      require(value[axis] != 0 && grid[axis] % value[axis] == 0, Result::invalid_cluster_size);
+    if (id == raw::LaunchAttributeId::cluster_dimension) launch.grid.cluster = {value[0], value[1], value[2]};
   }
+  check_cluster(entry, launch.grid);
+
+  launch.arguments.reserve(entry.image.parameters.size());
+  for (const auto& parameter : entry.image.parameters)
+    launch.arguments.emplace_back(static_cast<const char*>(*arguments++), parameter.size);
+  return launch;
 }
 
 }  // namespace
 
 void api::launch_kernel_ex(const LaunchConfig* config, Entry entry, void** arguments, void** /*extra*/) {
   sim::Stream& stream = stream_at(config->stream);
-  const sim::Entry& launched = entry_at(entry);
+  sim::Entry& launched = entry_at(entry);
   require(launched.module->device == stream.device, Result::invalid_handle);
   try {
-    check_geometry(launched, *config);
+    enqueue(stream, prepare_launch(launched, *config, arguments));
   } catch (const Status&) {
     if (stream.capture) stream.capture->invalidated = true;
     throw;
   }
-  testing::Grid grid{config->grid, config->block, config->shared_bytes};
-  for (const auto& [id, value] : std::span(config->attributes, config->attribute_count)) {
-    if (id == raw::LaunchAttributeId::cluster_dimension) grid.cluster = {value[0], value[1], value[2]};
-  }
-  std::vector<std::string> values;
-  values.reserve(launched.image.parameters.size());
-  for (const auto& parameter : launched.image.parameters)
-    values.emplace_back(static_cast<const char*>(*arguments++), parameter.size);
-  enqueue(stream, [name = launched.image.name, module = launched.module->weak_from_this(),
-                   values = std::move(values), grid] {
-    try {
-      if (module.expired()) throw std::runtime_error("its module has been unloaded");
-      const detail::StandIn* stand_in = find_stand_in(name);
-      if (stand_in == nullptr)
-        throw std::runtime_error("it has no stand-in; give it one with Simulator::define");
-      run_checked(*stand_in, grid, values);
-    } catch (const std::exception& error) {
-      throw std::runtime_error(detail::cat("kernel '", name, "': ", error.what()));
-    }
-  });
 }
 
 void api::launch_kernel(Entry entry, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,

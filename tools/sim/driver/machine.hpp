@@ -9,7 +9,7 @@
 #include <random>
 #include <thread>
 
-#include "kernels/image/image.hpp"
+#include "sim/driver/kernel.hpp"
 #include "sim/exports.hpp"
 
 namespace barecuda::sim {
@@ -89,20 +89,6 @@ struct Allocation {
   std::size_t bytes = 0;
   bool live = true;  ///< Pooled memory is live only between its two points in stream order.
   bool freed = false;
-};
-
-struct Module;
-
-struct Entry {
-  Module* module = nullptr;
-  detail::ImageEntry image{};
-  std::size_t max_dynamic_shared = std::size_t{48} << 10U;
-};
-
-struct Module : std::enable_shared_from_this<Module> {
-  Device* device = nullptr;
-  std::deque<Entry> entries;
-  std::map<std::string, std::pair<raw::Address, std::size_t>> globals;
 };
 
 struct Pool {

@@ -2,12 +2,16 @@
 #include <cstdio>
 
 #include "base/fail.hpp"
+#include "kernels/simulator_notes.hpp"
 #include "sim/driver/api.hpp"
+#include "sim/ptx/interpreter.hpp"
 
 namespace barecuda::sim {
 namespace {
 
 using detail::ImageInfo;
+
+constinit thread_local const detail::EmbeddedOrigin* noted_origin = nullptr;
 
 struct Refusal {
   Result result;
@@ -52,35 +56,55 @@ void write_log(std::span<const raw::JitOption> options, void** values, const std
   }
 }
 
-int device_number(const Device& device, raw::DeviceAttribute attribute) {
-  int value = 0;
-  api::device_get_attribute(&value, attribute, static_cast<int>(&device - machine().devices.data()));
-  return value;
+raw::Address define_global(Module& module, const std::string& name, std::size_t bytes) {
+  if (!module.globals.contains(name))
+    module.globals[name] = {allocate({Allocation::Kind::global, module.device, bytes}), bytes};
+  return module.globals[name].first;
+}
+
+/// Text that the interpreter cannot read does not refuse the module, since stand-ins can still run it.
+void attach_source(Module& module, std::string_view text) {
+  try {
+    auto source = ptx::Source::parse(text);
+    for (const ptx::Symbol& variable : source->declarations().globals)
+      module.source_globals.push_back(define_global(module, std::string(variable.name), variable.bytes));
+    source->initialise(module.source_globals);
+    module.source = std::move(source);
+  } catch (const ptx::Unreadable& error) {
+    module.why_no_source = detail::cat("the simulator cannot read its module: ", error.what());
+  }
+}
+
+void find_source(Module& module, std::string_view bytes, const ImageInfo& image) {
+  module.built_in = noted_origin != nullptr && noted_origin->built_in;
+  if (image.format == ImageFormat::ptx) {
+    attach_source(module, bytes);
+  } else if (noted_origin == nullptr) {
+    module.why_no_source = "the simulator runs PTX, and its image is machine code; load the PTX instead";
+  } else if (noted_origin->ptx.empty()) {
+    module.why_no_source =
+        "this program embeds its cubin without the PTX that the simulator would run; build it with the PTX";
+  } else {
+    attach_source(module, noted_origin->ptx);
+  }
 }
 
 }  // namespace
 
-Entry& entry_at(raw::Entry handle) {
-  for (const auto& [module_handle, module] : machine().modules.all()) {
-    for (Entry& entry : module->entries) {
-      if (reinterpret_cast<raw::Entry>(&entry) == handle) return entry;
-    }
-  }
-  throw Status(Result::invalid_handle);
-}
+extern "C" [[gnu::visibility("default")]] detail::OriginNote::Export barecuda_sim_note_origin;
+
+void barecuda_sim_note_origin(const detail::EmbeddedOrigin* origin) { noted_origin = origin; }
 
 void api::module_load_data_ex(Module* handle, const void* image, unsigned count, JitOption* options,
                               void** values) {
   const auto module = std::make_shared<sim::Module>();
   module->device = &current();
   try {
-    const ImageInfo info =
-        accept_image({static_cast<const char*>(image), detail::image_length(image)}, *module->device);
+    const std::string_view bytes(static_cast<const char*>(image), detail::image_length(image));
+    const ImageInfo info = accept_image(bytes, *module->device);
     for (const auto& entry : info.entries) module->entries.push_back({module.get(), entry});
-    for (const auto& [name, bytes] : info.globals) {
-      if (!module->globals.contains(name))
-        module->globals[name] = {allocate({Allocation::Kind::global, module->device, bytes}), bytes};
-    }
+    find_source(*module, bytes, info);
+    for (const auto& global : info.globals) define_global(*module, global.name, global.bytes);
   } catch (const Refusal& refusal) {
     write_log({options, count}, values, refusal.log);
     throw Status(refusal.result);
@@ -105,54 +129,6 @@ void api::module_get_global(Address* address, Size* bytes, Module module, const 
   const auto& globals = machine().modules.at(module)->globals;
   require(globals.contains(name), Result::not_found);
   std::tie(*address, *bytes) = globals.at(name);
-}
-
-void api::func_get_attribute(int* value, FunctionAttribute attribute, Entry entry) {
-  const sim::Entry& asked = entry_at(entry);
-  *value = 0;
-  if (attribute == FunctionAttribute::max_threads_per_block) *value = 1024;
-  if (attribute == FunctionAttribute::num_regs) *value = 32;
-  if (attribute == FunctionAttribute::max_dynamic_shared_size_bytes)
-    *value = static_cast<int>(asked.max_dynamic_shared);
-}
-
-void api::func_set_attribute(Entry entry, FunctionAttribute attribute, int value) {
-  sim::Entry& changed = entry_at(entry);
-  if (attribute != FunctionAttribute::max_dynamic_shared_size_bytes) return;
-  require(value >= 0 && value <= device_number(*changed.module->device,
-                                               DeviceAttribute::max_shared_memory_per_block_optin));
-  changed.max_dynamic_shared = static_cast<std::size_t>(value);
-}
-
-void api::func_get_param_info(Entry entry, Size index, Size* offset, Size* size) {
-  const auto& parameters = entry_at(entry).image.parameters;
-  require(index < parameters.size());
-  *offset = *size = 0;
-  for (const auto& parameter : std::span(parameters).first(index + 1)) {
-    const std::size_t alignment = std::min(parameter.size & (~parameter.size + 1), 8U);
-    *offset = (*offset + *size + alignment - 1) / alignment * alignment;
-    *size = parameter.size;
-  }
-}
-
-void api::occupancy_max_active_blocks(int* blocks, Entry entry, int threads, Size shared_bytes) {
-  const Device& device = *entry_at(entry).module->device;
-  require(threads > 0);
-  const int by_shared = device_number(device, DeviceAttribute::max_shared_memory_per_multiprocessor) /
-                        std::max(static_cast<int>(shared_bytes), 1);
-  *blocks = std::min(
-      {32, by_shared, device_number(device, DeviceAttribute::max_threads_per_multiprocessor) / threads});
-}
-
-void api::occupancy_max_active_clusters(int* clusters, Entry entry, const LaunchConfig* config) {
-  require(config->attribute_count == 1 &&
-          config->attributes->id == raw::LaunchAttributeId::cluster_dimension);
-  const auto& cluster = config->attributes->value;
-  occupancy_max_active_blocks(clusters, entry,
-                              static_cast<int>(config->block[0] * config->block[1] * config->block[2]),
-                              config->shared_bytes);
-  *clusters = *clusters * entry_at(entry).module->device->config.sm_count /
-              static_cast<int>(cluster[0] * cluster[1] * cluster[2]);
 }
 
 }  // namespace barecuda::sim
