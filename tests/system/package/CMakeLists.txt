@@ -14,8 +14,8 @@ foreach(profile driver_only strict)
 endforeach()
 
 # A plugin that can really be unloaded, since it exports none of g++'s unique symbols, and a host without barecuda.
-add_library(plugin_unloaded MODULE programs/unloaded_plugin.cpp)
-add_executable(plugin_host programs/plugin_host.cpp)
+add_library(plugin_unloaded MODULE unload/model.cpp)
+add_executable(plugin_host unload/host.cpp)
 barecuda_own_target(plugin_unloaded)
 barecuda_own_target(plugin_host)
 file(CONFIGURE OUTPUT exports.map CONTENT "{ global: run_model; local: *; };")

@@ -1,13 +1,20 @@
 #include <dlfcn.h>
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
 
-#include "programs/unloaded_plugin.hpp"
 #include "support/alone.hpp"
 #include "support/rig.hpp"
+#include "unload/model.hpp"
 
 namespace barecuda::test {
 namespace {
 
 void run_and_unload(const ModelRequest& request) {
+#ifdef __SANITIZE_ADDRESS__
+  // The plugin's few registries are never destroyed, and nothing points to them once it is gone.
+  const __lsan::ScopedDisabler registries;
+#endif
   void* handle = ::dlopen(PLUGIN_unloaded, RTLD_NOW | RTLD_LOCAL);
   REQUIRE(handle != nullptr);
   reinterpret_cast<RunModel*>(::dlsym(handle, "run_model"))(request);

@@ -1,4 +1,4 @@
-#include "unloaded_plugin.hpp"
+#include "model.hpp"
 
 #include <barecuda/gpu.hpp>
 #include <barecuda/library_handle.hpp>

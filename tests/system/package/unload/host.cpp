@@ -4,7 +4,7 @@
 
 #include <cstdio>
 
-#include "unloaded_plugin.hpp"
+#include "model.hpp"
 
 namespace {
 
