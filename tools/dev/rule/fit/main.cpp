@@ -12,10 +12,10 @@
 #include <numeric>
 #include <sstream>
 
-#include "math/builtin/choose.hpp"
-#include "math/builtin/estimate.hpp"
 #include "dev/rule/case.hpp"
 #include "dev/rule/fit/cost_names.hpp"
+#include "math/builtin/choose.hpp"
+#include "math/builtin/estimate.hpp"
 
 namespace barecuda::rule {
 namespace {

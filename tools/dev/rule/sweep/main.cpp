@@ -14,9 +14,9 @@
 #include <random>
 
 #include "bench/duel.hpp"
+#include "dev/rule/case.hpp"
 #include "math/builtin/choose.hpp"
 #include "math/builtin/routine.hpp"
-#include "dev/rule/case.hpp"
 
 namespace barecuda::rule {
 namespace {
