@@ -8,6 +8,14 @@
 #include <string_view>
 #include <type_traits>
 
+// CUDA's own types, which a declaration shared with a .cu file may use. They need not be complete.
+// NOLINTBEGIN(bugprone-reserved-identifier)
+struct __half;
+struct __half2;
+struct __nv_bfloat16;
+struct __nv_bfloat162;
+// NOLINTEND(bugprone-reserved-identifier)
+
 namespace barecuda {
 
 /// An element type known at run time. `opaque` is any other trivially copyable type.
@@ -19,13 +27,19 @@ BARECUDA_API std::string_view to_string(DType type) noexcept;
 BARECUDA_API std::size_t size_of(DType type) noexcept;
 
 namespace detail {
+/// Whether a copy of the bytes is a copy of the value. CUDA's pairs of halves have copy constructors that do
+/// no more.
+template <class T>
+concept PlainData = std::is_same_v<std::remove_cv_t<T>, __half2> ||
+                    std::is_same_v<std::remove_cv_t<T>, __nv_bfloat162> || std::is_trivially_copyable_v<T>;
+
 template <class T>
 constexpr DType dtype_for() noexcept {
   if constexpr (std::is_same_v<T, float>) {
     return DType::f32;
-  } else if constexpr (std::is_same_v<T, Half>) {
+  } else if constexpr (std::is_same_v<T, Half> || std::is_same_v<T, __half>) {
     return DType::f16;
-  } else if constexpr (std::is_same_v<T, BFloat16>) {
+  } else if constexpr (std::is_same_v<T, BFloat16> || std::is_same_v<T, __nv_bfloat16>) {
     return DType::bf16;
   } else if constexpr (std::is_same_v<T, double>) {
     return DType::f64;

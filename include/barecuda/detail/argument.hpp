@@ -3,15 +3,13 @@
 #include <barecuda/arguments.hpp>
 
 #include <array>
+#include <bit>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <string>
 #include <type_traits>
-
-struct __half;         // NOLINT(bugprone-reserved-identifier): CUDA's name
-struct __nv_bfloat16;  // NOLINT(bugprone-reserved-identifier): CUDA's name
 
 namespace barecuda::detail {
 
@@ -43,7 +41,7 @@ using HostElement = std::conditional_t<std::is_same_v<T, __half>, Half,
 /// A specialisation gives `parameters`, `use`, and `addresses(out)`, which stores one address per parameter.
 template <class P>
 struct Argument {
-  static_assert(std::is_trivially_copyable_v<P>, "kernel parameters must be trivially copyable");
+  static_assert(PlainData<P>, "kernel parameters must be trivially copyable");
   static constexpr auto kind = std::is_floating_point_v<P>                  ? Parameter::Kind::floating
                                : std::is_integral_v<P> || std::is_enum_v<P> ? Parameter::Kind::integer
                                                                             : Parameter::Kind::bytes;
@@ -79,6 +77,27 @@ struct Argument {
       static_assert(!std::is_arithmetic_v<P> && std::is_convertible_v<const A&, P>,
                     "this argument does not convert to the kernel's parameter without losing meaning");
       return given;
+    }
+  }
+};
+
+/// CUDA's 16-bit numbers take our own too, so the host needs no CUDA header to pass one.
+template <class P>
+  requires(!std::is_same_v<P, HostElement<P>>)
+struct Argument<P> : Argument<HostElement<P>> {
+  template <class A>
+  Argument(ArgumentSite site, const A& given) : Argument<HostElement<P>>(site, to_host(given)) {}
+
+ private:
+  template <class A>
+  static HostElement<P> to_host(const A& given) {
+    if constexpr (std::is_same_v<A, HostElement<P>>) {
+      return given;
+    } else if constexpr (std::is_same_v<A, Extent>) {
+      return to_host(given.value());
+    } else {
+      const std::conditional_t<std::is_void_v<A>, A, P> converted = given;  // Only here must P be complete.
+      return std::bit_cast<HostElement<P>>(converted);
     }
   }
 };

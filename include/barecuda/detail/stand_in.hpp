@@ -4,10 +4,10 @@
 #include <barecuda/testing/grid.hpp>
 
 #include <array>
-#include <bit>
 #include <cstddef>
 #include <cstring>
 #include <functional>
+#include <new>
 #include <utility>
 #include <vector>
 
@@ -34,9 +34,10 @@ struct Unpack {
     out.push_back({sizeof(P), role});  // NOLINT(bugprone-sizeof-expression): P may well be a pointer
   }
   static P take(const void* const*& next) {
-    std::array<std::byte, sizeof(P)> bytes{};  // NOLINT(bugprone-sizeof-expression)
+    alignas(P) std::array<std::byte, sizeof(P)> bytes{};  // NOLINT(bugprone-sizeof-expression)
     std::memcpy(bytes.data(), *next++, bytes.size());
-    return std::bit_cast<P>(bytes);
+    return *std::launder(
+        reinterpret_cast<const P*>(bytes.data()));  // `std::bit_cast` would refuse `__half2`.
   }
 };
 
@@ -72,10 +73,32 @@ struct Caller<void(Params...)> {
   }
 };
 
+/// A parameter with `Half` and `BFloat16` in place of CUDA's types.
+template <class P>
+struct HostParameter : std::type_identity<HostElement<P>> {};
+template <class T>
+struct HostParameter<const T> : std::type_identity<const HostElement<T>> {};
+template <class T>
+struct HostParameter<T*> : std::type_identity<typename HostParameter<T>::type*> {};
+template <class T>
+struct HostParameter<Slice<T>> : std::type_identity<Slice<typename HostParameter<T>::type>> {};
+
+/// A body may take the kernel's own parameter types, or else the host's.
+template <class Body, class... Params>
+StandIn wrap_for(Body body, void (* /*signature*/)(Params...)) {
+  if constexpr (requires(const testing::Grid& grid, const Params&... arguments) {
+                  body(grid, arguments...);
+                }) {
+    return Caller<void(Params...)>::wrap(std::move(body));
+  } else {
+    return Caller<void(typename HostParameter<Params>::type...)>::wrap(std::move(body));
+  }
+}
+
 /// Wraps `body(const Grid&, Params...)` for a kernel of `Signature`, `void(Params...)`.
 template <class Signature, class Body>
 StandIn stand_in(Body body) {
-  return Caller<Signature>::wrap(std::move(body));
+  return wrap_for(std::move(body), static_cast<Signature*>(nullptr));
 }
 
 }  // namespace barecuda::detail
