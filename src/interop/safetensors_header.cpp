@@ -69,8 +69,13 @@ std::string_view header_text(std::string_view content, const std::string& source
   if (content.size() <= length_bytes) refuse_cut_off(source, content.size(), length_bytes + 2);
   std::uint64_t length = 0;
   std::memcpy(&length, content.data(), length_bytes);
-  if (length > max_header_bytes || !trim(content.substr(length_bytes)).starts_with('{')) {
+  // Text has no zero byte, so eight letters before a '{' make a length far beyond that of any file.
+  const bool plausible = length < std::uint64_t{1} << 48U;
+  if (!plausible || !trim(content.substr(length_bytes)).starts_with('{'))
     refuse_other_format(content, source);
+  if (length > max_header_bytes) {
+    fail(ErrorKind::invalid_file, source, " has a header of ", length, " bytes, but the format's limit is ",
+         max_header_bytes, "; split it into shards, or shorten its metadata");
   }
   if (length > content.size() - length_bytes) refuse_cut_off(source, content.size(), length_bytes + length);
   return content.substr(length_bytes, length);

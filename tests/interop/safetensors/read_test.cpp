@@ -142,6 +142,12 @@ TEST_CASE("a download cut off anywhere is named as such") {
   }
 }
 
+TEST_CASE("a header past the format's limit is refused for that") {
+  CHECK_REFUSED(open_content(test::bytes_of<std::uint64_t>({100'000'001}) + R"({"w":)"), invalid_file,
+                "header of 100000001 bytes", "limit is 100000000");
+  CHECK_REFUSED(open_content(R"({"a":   {"b": 1}})"), invalid_file, "is JSON");
+}
+
 TEST_CASE("other files in the place of the weights are named") {
   CHECK_REFUSED(open_content("version https://git-lfs.github.com/spec/v1\noid sha256:00\n"), invalid_file,
                 "Git LFS pointer");
