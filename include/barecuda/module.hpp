@@ -48,6 +48,8 @@ class BARECUDA_API Module {
 
   /// Finds an entry, and checks `Signature`, such as `void(float*, int)` or `decltype(entry)`, against it.
   /// Throws `missing_entry` or `signature_mismatch`. Look a kernel up once, and keep it.
+  /// `name` is the symbol or the C++ name, such as "ops::scale<float>"; add the parameters to choose an
+  /// overload.
   template <class Signature>
   [[nodiscard]] Kernel<Signature> kernel(std::string_view name) const {
     return Kernel<Signature>(find(name, Kernel<Signature>::parameters));

@@ -5,6 +5,7 @@
 #include "base/fail.hpp"
 #include "base/file.hpp"
 #include "base/sha256.hpp"
+#include "kernels/lookup.hpp"
 #include "kernels/module_state.hpp"
 #include "kernels/simulator_notes.hpp"
 
@@ -70,6 +71,20 @@ bool check_outside_image(const Gpu& gpu, const ImageInfo& image, std::string_vie
   return !cubin;
 }
 
+/// Looks `symbol` up by `find`. A compressed fatbin hides its names, so a failure there says so.
+template <class Find>
+decltype(auto) look_up(const ModuleState& module, std::string_view symbol, const Find& find) {
+  try {
+    return find(symbol);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::missing_entry || !module.image().compressed) throw;
+    fail(error.kind(), "the driver finds no '", symbol, "' in '", module.info().id.area,
+         "'. That fatbin is compressed, so only a real driver can look into it, and only by mangled names; "
+         "build it "
+         "with `nvcc --no-compress`");
+  }
+}
+
 }  // namespace
 
 Module Module::from_file(const Gpu& gpu, const std::filesystem::path& file) {
@@ -79,10 +94,13 @@ Module Module::from_file(const Gpu& gpu, const std::filesystem::path& file) {
 
 Module Module::from_bytes(const Gpu& gpu, std::span<const std::byte> image, std::string_view label) {
   require_outside_allowed(gpu.profile(), label);
-  // A copy is aligned, ends in a NUL, and cannot change between the check and the load.
+  // A copy is aligned, and cannot change between the check and the load. It ends in a NUL, which PTX needs,
+  // and which is the byte that a cubin from CuPy's cache lacks.
   std::string bytes(reinterpret_cast<const char*>(image.data()), image.size());
   ImageInfo info = inspect_image(bytes, label);
   const bool jit = check_outside_image(gpu, info, label);
+  if (!info.following.empty())
+    log(cat(label, " holds ", info.following.size() + 1, " fatbins, and the driver loads only the first"));
   ArtifactId id{std::string(label), {info.target}, info.format, info.target, sha256(bytes)};
   const Version isa = info.isa;
   const bool ptx = info.format == ImageFormat::ptx;
@@ -101,7 +119,11 @@ Module Module::from_bytes(const Gpu& gpu, std::span<const std::byte> image, std:
 const ModuleInfo& Module::info() const noexcept { return state_->info(); }
 
 AnyKernel Module::find(std::string_view name, std::span<const Parameter> declared) const {
-  const KernelState& kernel = state_->kernel(name);
+  const auto find = [&](std::string_view symbol) { return &state_->kernel(symbol); };
+  // A strided copy looks its kernel up each time, so the usual case allocates nothing.
+  const bool exact = std::ranges::find(info().entries, name) != info().entries.end();
+  const KernelState& kernel =
+      *(exact ? find(name) : look_up(*state_, entry_symbol(state_->image(), info().id, name), find));
   if (!std::ranges::equal(declared, kernel.parameters, parameter_fits)) {
     fail(ErrorKind::signature_mismatch, "the host declares ", declared_text(name, declared), ", but '",
          info().id.area, "' has ", ImageEntry{std::string(name), kernel.parameters},
@@ -111,6 +133,9 @@ AnyKernel Module::find(std::string_view name, std::span<const Parameter> declare
   return AnyKernel({state_, &kernel});
 }
 
-AnyView Module::global_bytes(std::string_view name) const { return state_->global(name); }
+AnyView Module::global_bytes(std::string_view name) const {
+  return look_up(*state_, global_symbol(state_->image(), info().id, name),
+                 [&](std::string_view symbol) { return state_->global(symbol); });
+}
 
 }  // namespace barecuda

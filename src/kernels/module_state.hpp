@@ -29,6 +29,7 @@ class ModuleState final : public Resource {
   using Resource::Resource;
 
   [[nodiscard]] const ModuleInfo& info() const noexcept { return info_; }
+  [[nodiscard]] const ImageInfo& image() const noexcept { return image_; }
   const KernelState& kernel(std::string_view name);
   AnyView global(std::string_view name);
 

@@ -22,6 +22,7 @@ Module load_embedded(GpuState& gpu, const EmbeddedArea& area, const EmbeddedImag
          "damaged, or was built from edited images, which `barecuda kernels check` finds");
   }
   ImageInfo info = inspect_image(bytes, area.name);
+  info.area = &area;
   if (!image.signatures.empty()) info.entries = parse_signatures(image.signatures);
   const OriginNote note(gpu.context.driver, area, image);
   return ModuleState::load(gpu, bytes.c_str(), std::move(id), std::move(info),

@@ -30,6 +30,11 @@ bool holds_variables(std::string_view section) noexcept {
          (section.starts_with(".nv.constant") && !section.starts_with(".nv.constant0"));
 }
 
+std::size_t end_of_tables(const Elf64_Ehdr& header) noexcept {
+  return std::max(header.e_shoff + header.e_shnum * sizeof(Elf64_Shdr),
+                  header.e_phoff + header.e_phnum * sizeof(Elf64_Phdr));
+}
+
 class Cubin {
  public:
   Cubin(std::string_view bytes, std::string_view label)
@@ -189,10 +194,14 @@ class Cubin {
 
 ImageInfo inspect_cubin(std::string_view bytes, std::string_view label) { return Cubin(bytes, label).info(); }
 
+bool lacks_final_zero(std::string_view cubin) noexcept {
+  if (cubin.size() < sizeof(Elf64_Ehdr)) return false;
+  return end_of_tables(load_unaligned<Elf64_Ehdr>(cubin.data())) == cubin.size() + 1;
+}
+
 std::size_t cubin_length(const char* image) noexcept {
   const auto header = load_unaligned<Elf64_Ehdr>(image);
-  std::size_t end = std::max(header.e_shoff + header.e_shnum * sizeof(Elf64_Shdr),
-                             header.e_phoff + header.e_phnum * sizeof(Elf64_Phdr));
+  std::size_t end = end_of_tables(header);
   for (std::size_t i = 0; i < header.e_shnum; ++i) {
     const auto section = load_unaligned<Elf64_Shdr>(image + header.e_shoff + i * sizeof(Elf64_Shdr));
     if (occupies_file(section)) end = std::max(end, section.sh_offset + section.sh_size);

@@ -59,9 +59,7 @@ void add_new_names(std::vector<Named>& all, const std::vector<Named>& more) {
   }
 }
 
-}  // namespace
-
-ImageInfo inspect_fatbin(std::string_view bytes, std::string_view label) {
+ImageInfo inspect_first_fatbin(std::string_view bytes, std::string_view label) {
   const Region file(bytes, label);
   const auto header = file.read<FatbinHeader>(0, "the fatbin header");
   if (header.header_bytes < sizeof header) file.damaged("the fatbin header has the wrong size");
@@ -94,6 +92,27 @@ ImageInfo inspect_fatbin(std::string_view bytes, std::string_view label) {
       add_new_names(info.globals, member.globals);
     }
   }
+  return info;
+}
+
+}  // namespace
+
+ImageInfo inspect_fatbin(std::string_view bytes, std::string_view label) {
+  ImageInfo info = inspect_first_fatbin(bytes, label);
+  // A linker pads between the fatbins of its input files with zeros.
+  const auto after = [&](std::size_t at) {
+    return std::min(bytes.find_first_not_of('\0', at + fatbin_length(bytes.data() + at)), bytes.size());
+  };
+  for (std::size_t at = after(0); bytes.substr(at).starts_with(fatbin_magic); at = after(at)) {
+    try {
+      info.following.push_back(inspect_first_fatbin(bytes.substr(at), label));
+    } catch (const Error&) {
+      break;  // The driver never reads this far.
+    }
+    info.following.back().offset = at;
+    info.following.back().bytes = fatbin_length(bytes.data() + at);
+  }
+  if (!info.following.empty()) info.bytes = fatbin_length(bytes.data());
   return info;
 }
 

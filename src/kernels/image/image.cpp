@@ -16,7 +16,10 @@ ImageInfo inspect_image(std::string_view bytes, std::string_view label) {
     fail(ErrorKind::invalid_image, label,
          " is compressed with zstd; embed its project with barecuda_add_kernels(), or run `zstd -d` on it");
   }
-  if (bytes.starts_with(elf_magic)) return inspect_cubin(bytes, label);
+  if (bytes.starts_with(elf_magic)) {
+    // CuPy takes that byte for the end of a string, and leaves it out of its cache.
+    return lacks_final_zero(bytes) ? inspect_cubin(cat(bytes, '\0'), label) : inspect_cubin(bytes, label);
+  }
   if (bytes.starts_with(fatbin_magic)) return inspect_fatbin(bytes, label);
   return inspect_ptx(bytes, label);
 }

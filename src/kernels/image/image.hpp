@@ -41,10 +41,14 @@ struct ImageInfo {
   bool compressed = false;           ///< A member whose entries cannot be read, or a fatbin that has one.
   int elf_abi = 0;                   ///< Of a cubin.
   std::size_t bytes = 0;
+  /// The fatbins after the first, as in the section of a linked program. The driver loads none of them.
+  std::vector<ImageInfo> following{};
+  std::size_t offset = 0;              ///< Of such a fatbin, in its file.
+  const EmbeddedArea* area = nullptr;  ///< Of an embedded image.
 };
 
 /// Reads PTX, a cubin or a fatbin. The driver takes no length and trusts every offset, so this checks that
-/// all of them stay inside `bytes`. Throws `invalid_image`, naming `label`.
+/// all of them stay inside `bytes` and one NUL after them. Throws `invalid_image`, naming `label`.
 ImageInfo inspect_image(std::string_view bytes, std::string_view label);
 
 /// The most bytes that `decompress_image` gives.

@@ -143,7 +143,8 @@ TEST_CASE("a binary image cut at any byte is refused, and a whole one gives its 
     const std::string bytes = detail::read_file(fixture(name));
     CHECK_EQ(detail::image_length((bytes + "more").c_str()), bytes.size());
     std::size_t accepted = 0;
-    for (std::size_t size = 0; size < bytes.size(); ++size)
+    // A cubin may lack its final zero.
+    for (std::size_t size = 0; size < bytes.size() - (name.ends_with(".cubin") ? 1 : 0); ++size)
       accepted += is_refused({bytes.data(), size}) ? 0U : 1U;
     CHECK_EQ(accepted, 0);
   }

@@ -1,7 +1,14 @@
 #include "cli/toolchain/describe.hpp"
 
+#include "kernels/image/names.hpp"
+
 namespace barecuda::toolchain {
 namespace {
+
+std::string known_as(const std::string& symbol) {
+  const std::string name = detail::source_name(symbol);
+  return name == symbol ? "" : ", in C++ " + name;
+}
 
 void describe_into(std::string& out, const ImageInfo& image, const std::string& indent) {
   out += to_string(image.format);
@@ -19,9 +26,10 @@ void describe_into(std::string& out, const ImageInfo& image, const std::string& 
     describe_into(out, member, indent + "  ");
   }
   if (!image.members.empty()) return;
-  for (const ImageEntry& entry : image.entries) out += cat(indent, "entry ", entry, '\n');
+  for (const ImageEntry& entry : image.entries)
+    out += cat(indent, "entry ", entry, known_as(entry.name), '\n');
   for (const auto& global : image.globals)
-    out += cat(indent, "variable ", global.name, ", ", global.bytes, " bytes\n");
+    out += cat(indent, "variable ", global.name, ", ", global.bytes, " bytes", known_as(global.name), '\n');
 }
 
 Json entry_report(const ImageEntry& entry) {
@@ -37,6 +45,10 @@ Json entry_report(const ImageEntry& entry) {
 std::string describe_image(const ImageInfo& image) {
   std::string out;
   describe_into(out, image, "  ");
+  for (const ImageInfo& later : image.following) {
+    out += cat("at byte ", later.offset, ": ");
+    describe_into(out, later, "  ");
+  }
   return out;
 }
 
@@ -61,6 +73,10 @@ Json::Object image_report(const ImageInfo& image) {
   Json::Array members;
   for (const ImageInfo& member : image.members) members.emplace_back(image_report(member));
   if (!members.empty()) out.emplace_back("members", std::move(members));
+  Json::Array following;
+  for (const ImageInfo& later : image.following) following.emplace_back(image_report(later));
+  if (!following.empty()) out.emplace_back("following", std::move(following));
+  if (image.offset != 0) out.emplace_back("offset", image.offset);
   return out;
 }
 
