@@ -48,7 +48,10 @@ class Audit {
   }
   static std::string explain(const toolchain::Support& support) {
     if (support.refusal) return support.refusal->what();
-    return support.jit_areas.empty() ? "" : "compiled at load: " + detail::join(support.jit_areas);
+    std::vector<std::string> notes;
+    if (!support.jit_areas.empty()) notes.push_back("compiled at load: " + detail::join(support.jit_areas));
+    if (!support.missing_modes.empty()) notes.push_back("no math in " + detail::join(support.missing_modes));
+    return detail::join(notes, "; ");
   }
   template <class... Parts>
   void line(const Parts&... parts) {

@@ -48,9 +48,7 @@ Exit exit_for(const Error& error) {
   return error.is_device_unavailable() || unusable ? Exit::no_gpu : Exit::failed;
 }
 
-}  // namespace
-
-Exit dispatch(const Command& root, int argc, const char* const* argv) {
+Exit run_chosen(const Command& root, int argc, const char* const* argv) {
   CLI::App app(root.help, root.name);
   app.set_version_flag("--version", root.name + ' ' + std::string(version()));
   const Command* chosen = nullptr;
@@ -66,6 +64,15 @@ Exit dispatch(const Command& root, int argc, const char* const* argv) {
     const auto* ours = dynamic_cast<const Error*>(&error);
     return ours != nullptr ? exit_for(*ours) : Exit::failed;
   }
+}
+
+}  // namespace
+
+Exit dispatch(const Command& root, int argc, const char* const* argv) {
+  const Exit exit = run_chosen(root, argc, argv);
+  if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return exit;
+  std::fprintf(stderr, "%s: the output could not be written; is the disk full?\n", root.name.c_str());
+  return exit == Exit::fine ? Exit::failed : exit;
 }
 
 }  // namespace barecuda::cli

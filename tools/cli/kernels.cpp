@@ -9,6 +9,7 @@
 #include "cli/toolchain/check.hpp"
 #include "cli/toolchain/describe.hpp"
 #include "cli/toolchain/storage.hpp"
+#include "cli/toolchain/warnings.hpp"
 
 namespace barecuda::cli {
 namespace {
@@ -57,9 +58,10 @@ struct KernelsArguments {
   }
 };
 
-void print_findings(const std::vector<toolchain::Finding>& findings) {
+void print_findings(const std::vector<toolchain::Finding>& findings, const char* label = "") {
   for (const toolchain::Finding& finding : findings) {
-    std::printf("%s: %s [%s]\n", finding.file.c_str(), finding.message.c_str(), finding.check.c_str());
+    std::printf("%s: %s%s [%s]\n", finding.file.c_str(), label, finding.message.c_str(),
+                finding.check.c_str());
   }
 }
 
@@ -102,29 +104,43 @@ Exit build_kernels(const KernelsArguments& arguments) {
                   project.build_command().c_str());
     }
     print_findings(findings);
-    // Images by another compiler were asked for, so here they are only a warning.
+    print_findings(toolchain::warnings(project), "warning: ");
+    // Images by another compiler were asked for, so they and their newer ISA are only a warning here.
     const auto excused = [&](const toolchain::Finding& finding) {
-      return arguments.build.compilers.any_version && finding.check == "stale";
+      const auto by_another = [&](const toolchain::Finding& other) {
+        return other.check == "stale" && other.file == finding.file;
+      };
+      return arguments.build.compilers.any_version &&
+             (finding.check == "stale" ||
+              (finding.check == "isa" && std::ranges::any_of(findings, by_another)));
     };
     fine = fine && result.failures.empty() && std::ranges::all_of(findings, excused);
   }
   return fine ? Exit::fine : Exit::failed;
 }
 
+void add_findings(detail::Json::Array& list, const std::vector<toolchain::Finding>& findings) {
+  for (const toolchain::Finding& finding : findings) {
+    list.emplace_back(detail::Json::Object{
+        {"check", finding.check}, {"file", finding.file.native()}, {"message", finding.message}});
+  }
+}
+
 Exit check_kernels(const KernelsArguments& arguments) {
   using detail::Json;
   Json::Array report;
+  Json::Array warned;
   for (const toolchain::Project& project : arguments.read_projects()) {
     std::vector<toolchain::Finding> findings = toolchain::check(project);
     if (arguments.rebuild && findings.empty()) {
       findings = toolchain::compare(project, toolchain::rebuild(project, arguments.build_options()));
     }
-    for (const toolchain::Finding& finding : findings) {
-      report.emplace_back(Json::Object{
-          {"check", finding.check}, {"file", finding.file.native()}, {"message", finding.message}});
-    }
+    const std::vector<toolchain::Finding> warnings = toolchain::warnings(project);
+    add_findings(report, findings);
+    add_findings(warned, warnings);
     if (arguments.json) continue;
     print_findings(findings);
+    print_findings(warnings, "warning: ");
     if (findings.empty()) {
       std::printf("%s: %s\n", project.images().c_str(),
                   arguments.rebuild ? "rebuilt to the same bytes" : "up to date");
@@ -132,7 +148,10 @@ Exit check_kernels(const KernelsArguments& arguments) {
   }
   const bool fine = report.empty();
   if (arguments.json)
-    std::puts(Json(Json::Object{{"ok", fine}, {"findings", std::move(report)}}).dump().c_str());
+    std::puts(
+        Json(Json::Object{{"ok", fine}, {"findings", std::move(report)}, {"warnings", std::move(warned)}})
+            .dump()
+            .c_str());
   return fine ? Exit::fine : Exit::failed;
 }
 

@@ -61,7 +61,13 @@ TEST_CASE("audit exits 1 for a program that links an NVIDIA library") {
     CHECK_OUTCOME(run_cli({"audit", folder.write("p", bytes)}), 1, "NVIDIA libraries linked: libnccl.2",
                   "link line");
   }
-  SUBCASE("static") {
+  SUBCASE("static, by g++") {
+    for (const char* text :
+         {"cudaErrorInsufficientDriver", "CUDA driver version is insufficient for CUDA runtime version"})
+      bytes += detail::cat(text, '\0');
+    CHECK_OUTCOME(run_cli({"audit", folder.write("p", bytes)}), 1, "libcudart_static.a");
+  }
+  SUBCASE("static, by nvcc") {
     bytes.replace(bytes.rfind(".note.gnu.build-id"), 17, ".nvFatBinSegment", 17);
     CHECK_OUTCOME(run_cli({"audit", folder.write("p", bytes)}), 1,
                   "NVIDIA libraries linked: libcudart_static.a");
@@ -78,6 +84,17 @@ TEST_CASE("audit checks compressed images against the digests of their plain byt
   bytes[static_cast<std::size_t>(image.end - bytes.data()) - 100] ^= 1;
   CHECK_REFUSED(Binary::read(bytes, "p"), invalid_file,
                 "an image of area layout is not the one that was embedded");
+}
+
+TEST_CASE("a GPU is supported though it lacks some math modes, but not if it lacks all that a program has") {
+  const std::string bytes = detail::read_file(binary_dir() / "bin/barecuda");
+  Binary binary = Binary::read(bytes, "p");
+  CHECK(binary.nvidia.empty());
+  const auto on_turing = [&] { return support_for(binary.areas, {7, 5}, {12, 4}, Profile::driver_only()); };
+  CHECK_EQ(on_turing().verdict(), "cubin");
+  CHECK_EQ(std::ranges::count(on_turing().missing_modes, "bf16"), 1);
+  std::erase_if(binary.areas, [](const auto& area) { return area.name == "fp32" || area.name == "fp16"; });
+  CHECK_EQ(on_turing().verdict(), "unsupported");
 }
 
 TEST_CASE("NVIDIA's libraries are told from others with like names") {

@@ -1,3 +1,4 @@
+#include "cli/toolchain/compiler_output.hpp"
 #include "workspace.hpp"
 
 namespace barecuda::test {
@@ -137,6 +138,71 @@ TEST_CASE_FIXTURE(Built, "check --rebuild demands the same bytes, and writes not
   CHECK_OUTCOME(kernels({"check", "--rebuild"}), 1,
                 "images/b.sm80.ptx: is not what the pinned compilers make", "--force", "[rebuild]");
   CHECK_EQ(read("images/b.sm80.ptx"), before);
+}
+
+TEST_CASE_FIXTURE(Built, "--any-compiler excuses the newer ISA of a newer compiler") {
+  install_compilers("other", "13.0.88");
+  replace("b.cu", "8.4", "9.0");
+  CHECK_OUTCOME(kernels({"build", "--compilers", "other", "--any-compiler"}), 0, "[isa]");
+  CHECK_OUTCOME(kernels({"build", "--any-compiler"}), 1, "[isa]");
+}
+
+TEST_CASE_FIXTURE(Built, "an interrupted build leaves no temporary file, and its images as they were") {
+  const TempDir temporary;
+  const std::string before = read("images/manifest.json");
+  replace("a.cu", ".u32", ".u64");
+  write("a.cu", "// interrupt\n" + read("a.cu"));
+  const Outcome outcome = run({"env", detail::cat("TMPDIR=", temporary.path()), binary_dir() / "bin/barecuda",
+                               "kernels", "build", path(), "--host-compiler=true", "-j1"});
+  CHECK_EQ(outcome.status, 128 + 15);
+  CHECK(std::filesystem::is_empty(temporary.path()));
+  CHECK_EQ(read("images/manifest.json"), before);
+}
+
+TEST_CASE_FIXTURE(Built, "what is legal but probably a slip gets a warning") {
+  CHECK_FALSE(build().says("warning"));
+  const auto warns = [&](const std::string& phrase) {
+    CHECK_OUTCOME(build(), 0, "warning: ", phrase);
+    CHECK_OUTCOME(kernels({"check", "--json"}), 0, R"("ok": true)", phrase);
+  };
+  SUBCASE("a guard that no tier meets") {
+    write("shared.cuh", "#if __CUDA_ARCH__ >= 750 || __CUDA_ARCH__ >= 900 // __CUDA_ARCH__ >= 800");
+    CHECK_FALSE(build().says("warning"));  // There is no cubin for Hopper.
+    write("shared.cuh", "#if (__CUDA_ARCH__ < 800)");
+    warns("tests __CUDA_ARCH__ for sm_80, but in area a it is at most 750");
+    replace("kernels.json", "[75, 80]", R"([75], "sm80": [80])");
+    CHECK_FALSE(build().says("warning"));
+  }
+  SUBCASE("an option of ptxas given to nvcc") {
+    replace("kernels.json", "{", R"({"nvcc_flags": ["-maxrregcount=32"], )");
+    warns("has -maxrregcount=32");
+  }
+  SUBCASE("no entry") {
+    write("b.cu", ".version 8.4\n.target @TARGET@\n");
+    warns("gives area b no entry");
+  }
+  SUBCASE("a function that is nowhere defined") {
+    write("b.cu", source_with(".f32") + ".extern .func (.param .b32 r) vprintf(.param .b64 a);\n");
+    CHECK_FALSE(build().says("warning"));
+    write("b.cu", source_with(".f32") + ".extern .func (.param .b32 r) _Z6helperf(.param .b32 a);\n");
+    warns("calls helper, which area b does not define");
+  }
+}
+
+TEST_CASE_FIXTURE(Built, "a header from another toolkit gets a warning") {
+  for (const char* header : {"own/cuda_runtime.h", "other/cuda_runtime.h", "other/curand.h"})
+    write(header, "NVIDIA");
+  const auto include = [&](const char* header) {
+    return "// include " + toolchain::replaced(path() / header, " ", "\\ ") + '\n';
+  };
+  write("b.cu", include("own/cuda_runtime.h") + include("other/curand.h") + source_with(".f32"));
+  CHECK_OUTCOME(build(), 0, "other/curand.h belongs to another CUDA toolkit");
+}
+
+TEST_CASE("a command fails if its output cannot be written") {
+  CHECK_OUTCOME(run({"sh", "-c", R"("$0" kernels inspect "$1" >/dev/full)", binary_dir() / "bin/barecuda",
+                     fixture("sample/slices.ptx")}),
+                1, "the output could not be written");
 }
 
 TEST_CASE_FIXTURE(Built, "PTX above the ISA cap is reported") {

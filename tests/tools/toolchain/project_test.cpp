@@ -62,6 +62,29 @@ TEST_CASE("settings pass from the project to areas and tiers") {
   CHECK_EQ(to_string(all[2].max_isa), "8.8");
 }
 
+TEST_CASE("a define is escaped so that nvcc and its shell pass it on as written") {
+  const auto argument = [](const std::string& value) {
+    return project_of(R"({"areas": {"k": "k.cu"}, "defines": {"V": )" + detail::in_quotes(value) + "}}")
+        .variants[0]
+        .ptx.step.arguments.back()
+        .substr(4);
+  };
+  CHECK_EQ(argument("Tile<1,2>"), R"(Tile<1\,2>)");
+  CHECK_EQ(argument(R"("$x\n")"), R"(\"\\$x\\\\n\")");
+  // These already reached the kernel, so their images must not become stale.
+  for (const char* value : {"a + b", R"("a,b")", R"(a\,b)", R"(\"text\")"}) CHECK_EQ(argument(value), value);
+}
+
+TEST_CASE("an area's sources are compiled as one") {
+  const toolchain::Variant variant =
+      project_of(R"({"areas": {"k": ["a.cu", "b.cu", "c.cu"]}})").variants.at(0);
+  CHECK(command_of(variant.ptx).ends_with("-include a.cu -include b.cu"));
+  CHECK_EQ(variant.source, "c.cu");
+  CHECK_REFUSED(project_of(R"({"areas": {"k": ["a.cu", "b.ptx"]}})"), invalid_file, "only source");
+  CHECK_REFUSED(project_of(R"({"areas": {"k": ["a.cu", "./a.cu"]}})"), invalid_file, "listed twice");
+  CHECK_REFUSED(project_of(R"({"areas": {"k": {"source": []}}})"), invalid_file, "there is no source");
+}
+
 TEST_CASE("a mistake in a project names its place and its cure") {
   const auto with_area = [](const std::string& area) {
     return project_of(R"({"areas": {"k": )" + area + "}}");
@@ -106,7 +129,9 @@ TEST_CASE("a cubin needs its ptxas's major, and a driver that knows its GPU") {
 
 TEST_CASE("a make rule gives the project's own files") {
   const auto files = toolchain::own_dependencies(
-      "/t/a b.ptx : k.cu \\\n  /usr/x\\ y.h \\\n  my\\ dir/../../h.cuh /i/barecuda/b.cuh\n", "/i");
+      toolchain::prerequisites_in(
+          "/t/a b.ptx : k.cu \\\n  /usr/x\\ y.h \\\n  my\\ dir/../../h.cuh /i/barecuda/b.cuh\n"),
+      "/i");
   CHECK_EQ(detail::join(files, "|"), "k.cu|../h.cuh|<barecuda/b.cuh>");
 }
 

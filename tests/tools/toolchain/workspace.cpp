@@ -25,6 +25,7 @@ done
 
 constexpr std::string_view stand_in_nvcc = R"sh(
 grep '^#error' "$input" && exit 1
+grep -q '^// interrupt' "$input" && touch "$TMPDIR/litter" && kill -TERM $PPID
 sed -e "s/@TARGET@/$target/" -e "s/@RANDOM@/$$/" -e "s/@FLAGS@/$NVCC_APPEND_FLAGS/" -e '/^\/\/ include/d' "$input" >"$output"
 echo "out : $input /usr/include/stdio.h $(sed -n -e "s|<\(.*\)>|$headers/\1|" -e 's|^// include ||p' "$input")" >"$rule"
 )sh";

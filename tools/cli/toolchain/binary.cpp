@@ -49,6 +49,16 @@ std::vector<std::string> needed_libraries(const Region& file, const Elf64_Ehdr& 
   return needed;
 }
 
+/// The runtime's table of errors, which stays even in a stripped program that g++ linked. Each text is sought
+/// with the NUL that ends it, and is followed by something else here, so this program does not find itself.
+bool holds_cuda_runtime(std::string_view bytes) {
+  const auto texts = detail::split(
+      "cudaErrorInsufficientDriver|CUDA driver version is insufficient for CUDA runtime version|", '|');
+  return std::ranges::all_of(std::span(texts).first(2), [&](std::string_view text) {
+    return bytes.find(cat(text, '\0')) != std::string_view::npos;
+  });
+}
+
 /// nvcc gives every host object this section, and the runtime that it links registers what is in it.
 bool uses_cuda_runtime(const Region& file, const Elf64_Ehdr& header) {
   const auto sections = read_table<Elf64_Shdr>(file, header.e_shoff, header.e_shnum, "the section table");
@@ -144,7 +154,8 @@ Binary Binary::read(std::string_view bytes, std::string_view label) {
   std::ranges::copy_if(binary.needed, std::back_inserter(binary.nvidia), is_nvidia_library);
   const bool shared_runtime =
       std::ranges::any_of(binary.nvidia, [](auto& name) { return name.starts_with("libcudart"); });
-  if (uses_cuda_runtime(file, header) && !shared_runtime) binary.nvidia.emplace_back("libcudart_static.a");
+  if ((uses_cuda_runtime(file, header) || holds_cuda_runtime(bytes)) && !shared_runtime)
+    binary.nvidia.emplace_back("libcudart_static.a");
   return binary;
 }
 

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <set>
 
+#include "base/os/interrupt.hpp"
 #include "cli/toolchain/compiler_output.hpp"
 #include "cli/toolchain/process.hpp"
 #include "cli/toolchain/storage.hpp"
@@ -13,6 +14,26 @@ namespace {
 
 bool has_hash(const fs::path& file, std::string_view hash) {
   return fs::is_regular_file(file) && sha256(read_file(file)) == hash;
+}
+
+/// nvcc falls back on the system's folders, where another toolkit may have left the headers that its own
+/// lacks.
+std::string foreign_header_warning(const std::vector<std::string>& headers, Release nvcc) {
+  const auto is_runtime = [](const fs::path& header) { return header.filename() == "cuda_runtime.h"; };
+  const auto runtime = std::ranges::find_if(headers, is_runtime);
+  if (runtime == headers.end()) return "";
+  const fs::path own = fs::path(*runtime).parent_path();
+  for (const fs::path header : headers) {
+    const fs::path folder = header.parent_path();
+    if (header.is_relative() || folder == own || !fs::exists(folder / "cuda_runtime.h") ||
+        read_file(header).find("NVIDIA") == std::string::npos) {
+      continue;
+    }
+    return cat("warning: ", header, " belongs to another CUDA toolkit than nvcc ", nvcc,
+               ", so other machines will build other images; install that header in ", own,
+               ", as `barecuda-get-compilers` does for cuBLAS and cuRAND\n");
+  }
+  return "";
 }
 
 /// Compiles into a scratch folder whatever `old` does not already hold: first all PTX, then all cubins.
@@ -81,6 +102,7 @@ class Builder {
 
   void attempt(Job& job, detail::FunctionRef<void()> work) {
     try {
+      if (detail::os::DeferredInterrupt::pending()) fail(ErrorKind::io, "interrupted");
       work();
     } catch (const std::exception& error) {
       const std::scoped_lock lock(mutex_);
@@ -164,9 +186,11 @@ class Builder {
       remarks = run_step(
           nvcc, variant.ptx,
           {"-I", include_folder(), "-Xcompiler", cat("-fmacro-prefix-map=", include_folder(), "/="), "-ccbin",
-           compilers_.host_compiler(nvcc), "-MMD", "-MF", rule, "-x", "cu", variant.source});
-      for (std::string& header : own_dependencies(read_file(rule), include_folder().native()))
+           compilers_.host_compiler(nvcc), "-MD", "-MF", rule, "-x", "cu", variant.source});
+      const std::vector<std::string> headers = prerequisites_in(read_file(rule));
+      for (std::string& header : own_dependencies(headers, include_folder().native()))
         inputs.push_back(std::move(header));
+      remarks += foreign_header_warning(headers, nvcc.release);
       text = without_paths(without_asm_markers(read_file(plain(variant.ptx.file))));
     }
     hash_inputs(record, inputs, started);
@@ -237,15 +261,6 @@ class Builder {
   std::vector<Job> jobs_;
 };
 
-/// A manifest that cannot be read, as after a merge conflict, only means that everything is built again.
-Manifest previous_manifest(const Project& project) {
-  try {
-    return Manifest::read(project.manifest());
-  } catch (const Error&) {
-    return {};
-  }
-}
-
 }  // namespace
 
 bool BuildLimits::admit(const ImagePlan& cubin) const {
@@ -260,7 +275,8 @@ bool BuildLimits::admit(const Variant& variant) const {
 }
 
 BuildResult build(const Project& project, const BuildOptions& options) {
-  const Manifest old = previous_manifest(project);
+  const detail::os::DeferredInterrupt deferred;
+  const Manifest old = Manifest::read_or_empty(project.manifest());
   Builder builder(project, options, old);
   builder.compress();
 
@@ -299,6 +315,7 @@ BuildResult build(const Project& project, const BuildOptions& options) {
 }
 
 Manifest rebuild(const Project& project, const BuildOptions& options) {
+  const detail::os::DeferredInterrupt deferred;
   const Manifest nothing;
   const Builder builder(project, options, nothing);
   Manifest manifest;

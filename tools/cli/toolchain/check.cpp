@@ -241,10 +241,8 @@ std::vector<Finding> compare(const Project& project, Manifest rebuilt) {
     const VariantRecord& old = *committed.find({variant.area, variant.tier});
     compare_image(variant.ptx, old.ptx);
     for (ImageRecord& cubin : variant.cubins) compare_image(cubin, *old.cubin(cubin.target));
-    // Release 0.1 did not record barecuda's headers, though a source could find them in a system folder.
-    std::erase_if(variant.hashes, [&](const auto& source) {
-      return source.first.starts_with('<') && !old.hashes.contains(source.first);
-    });
+    // Release 0.1 recorded no header that it took for the system's, even barecuda's or one below `-isystem`.
+    std::erase_if(variant.hashes, [&](const auto& source) { return !old.hashes.contains(source.first); });
   }
   if (findings.empty() && committed.text() != rebuilt.text()) differs(project.manifest());
   return findings;

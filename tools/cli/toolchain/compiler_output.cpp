@@ -50,7 +50,7 @@ std::string with_zeroed_debug_names(std::string_view ptx) {
 
 }  // namespace
 
-std::vector<std::string> own_dependencies(std::string_view rule, std::string_view include_folder) {
+std::vector<std::string> prerequisites_in(std::string_view rule) {
   const std::size_t colon = rule.find(": ");
   std::vector<std::string> words(1);
   for (std::size_t at = colon == std::string_view::npos ? rule.size() : colon + 2; at < rule.size(); ++at) {
@@ -62,13 +62,18 @@ std::vector<std::string> own_dependencies(std::string_view rule, std::string_vie
       words.back() += rule[at];
     }
   }
-  const std::string prefix = fs::path(cat(include_folder, '/')).lexically_normal();
-  for (std::string& word : words) {
-    word = fs::path(word).lexically_normal();
-    if (word.starts_with(prefix)) word = cat('<', word.substr(prefix.size()), '>');
-  }
-  std::erase_if(words, [](const std::string& word) { return word.empty() || word.starts_with('/'); });
+  std::erase(words, "");
+  for (std::string& word : words) word = fs::path(word).lexically_normal();
   return words;
+}
+
+std::vector<std::string> own_dependencies(std::vector<std::string> files, std::string_view include_folder) {
+  const std::string prefix = fs::path(cat(include_folder, '/')).lexically_normal();
+  for (std::string& file : files) {
+    if (file.starts_with(prefix)) file = cat('<', file.substr(prefix.size()), '>');
+  }
+  std::erase_if(files, [](const std::string& file) { return file.starts_with('/'); });
+  return files;
 }
 
 std::string replaced(std::string text, std::string_view from, std::string_view to) {

@@ -9,9 +9,12 @@
 // Pure readers of what nvcc and ptxas write.
 namespace barecuda::toolchain {
 
-/// The relative paths in a make rule, which are the project's own files since nvcc is given relative paths,
+/// The files that a make rule lists.
+std::vector<std::string> prerequisites_in(std::string_view rule);
+
+/// The relative paths among those, which are the project's own files since nvcc is given relative paths,
 /// and as <NAME> the files below `include_folder`.
-std::vector<std::string> own_dependencies(std::string_view rule, std::string_view include_folder);
+std::vector<std::string> own_dependencies(std::vector<std::string> files, std::string_view include_folder);
 
 /// `text` with `to` in place of every `from`.
 std::string replaced(std::string text, std::string_view from, std::string_view to);

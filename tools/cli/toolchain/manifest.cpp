@@ -97,6 +97,14 @@ Manifest Manifest::read(const fs::path& file) {
   return manifest;
 }
 
+Manifest Manifest::read_or_empty(const fs::path& file) {
+  try {
+    return read(file);
+  } catch (const Error&) {
+    return {};
+  }
+}
+
 std::string Manifest::text() const {
   Json::Array list;
   for (const VariantRecord& variant : variants) list.push_back(variant_json(variant));

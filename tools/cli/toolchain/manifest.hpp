@@ -43,6 +43,8 @@ struct Manifest {
 
   /// Throws `io` or `invalid_file`.
   static Manifest read(const fs::path& file);
+  /// A manifest with nothing in it if the file cannot be read, as after a merge conflict.
+  static Manifest read_or_empty(const fs::path& file);
   [[nodiscard]] std::string text() const;
 
   [[nodiscard]] const VariantRecord* find(const Variant& variant) const noexcept;

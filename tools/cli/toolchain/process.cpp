@@ -12,9 +12,9 @@
 namespace barecuda::toolchain {
 namespace {
 
-std::vector<detail::os::Variable> plain_environment() {
-  std::vector<detail::os::Variable> variables{{"LC_ALL", "C"}};
-  for (const char* name : {"PATH", "LD_LIBRARY_PATH", "TMPDIR", "HOME"}) {
+std::vector<detail::os::Variable> plain_environment(const fs::path& temporary_folder) {
+  std::vector<detail::os::Variable> variables{{"LC_ALL", "C"}, {"TMPDIR", temporary_folder}};
+  for (const char* name : {"PATH", "LD_LIBRARY_PATH", "HOME"}) {
     if (const char* value = std::getenv(name)) variables.push_back({name, value});
   }
   return variables;
@@ -27,7 +27,7 @@ Finished run_process(const std::vector<std::string>& command, const fs::path& fo
   const fs::path log = scratch.path() / "output";
   int status = 0;
   try {
-    status = detail::os::run_program({command, plain_environment(), folder, log});
+    status = detail::os::run_program({command, plain_environment(scratch.path()), folder, log});
   } catch (const Error& error) {
     return {127, error.what()};
   }

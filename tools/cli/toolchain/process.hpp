@@ -14,7 +14,7 @@ struct Finished {
   std::string output{};  ///< Standard output and error together.
 };
 
-/// Runs a program in `folder`. Of the environment it gets only what finds programs and temporary files,
+/// Runs a program in `folder`. Of the environment it gets only what finds programs, and a TMPDIR of its own,
 /// since variables such as NVCC_APPEND_FLAGS and CPATH would change an image behind the manifest's back.
 Finished run_process(const std::vector<std::string>& command, const fs::path& folder = ".");
 

@@ -17,7 +17,7 @@ constexpr int newest_floor_sm = 90;
 
 /// What the project, an area and a tier may each set. Lists add up, and for the rest the innermost wins.
 struct Settings {
-  std::optional<std::string> source{};
+  std::vector<std::string> sources{};
   std::map<std::string, std::string> defines{};
   std::vector<std::string> nvcc_flags{};
   std::vector<std::string> ptxas_flags{};
@@ -85,6 +85,22 @@ void add_flags(std::vector<std::string>& flags, const std::optional<JsonReader>&
   for (const JsonReader& flag : list_of(*list)) flags.push_back(flag.string());
 }
 
+std::vector<std::string> read_sources(const JsonReader& value) {
+  const std::vector<JsonReader> items = list_of(value);
+  if (items.empty()) value.fail("there is no source; name one");
+  std::vector<std::string> sources;
+  for (const JsonReader& item : items) {
+    std::string name(detail::trim(item.string()));
+    std::ranges::replace(name, '\\', '/');
+    if (name.empty() || name.starts_with('/')) item.fail("give a path relative to this file's folder");
+    if (items.size() > 1 && name.ends_with(".ptx")) item.fail("PTX must be its area's only source");
+    name = fs::path(name).lexically_normal();
+    if (std::ranges::count(sources, name) != 0) item.fail(cat(name, " is listed twice; keep one"));
+    sources.push_back(std::move(name));
+  }
+  return sources;
+}
+
 void read_ptxas_pins(Settings& settings, const JsonReader& pins) {
   if (pins.json().get<Json::Object>() == nullptr) {
     settings.ptxas = read_release(pins);
@@ -104,12 +120,7 @@ template <class... Keys>
 Settings inherit(Settings settings, const JsonReader& level, Keys... own_keys) {
   level.allow_keys({own_keys..., "source", "defines", "nvcc", "nvcc_flags", "ptxas", "ptxas_flags", "max_isa",
                     "allow", "compress"});
-  if (const auto source = level.find("source")) {
-    std::string name(detail::trim(source->string()));
-    std::ranges::replace(name, '\\', '/');
-    if (name.empty() || name.starts_with('/')) source->fail("give a path relative to this file's folder");
-    settings.source = fs::path(name).lexically_normal();
-  }
+  if (const auto sources = level.find("source")) settings.sources = read_sources(*sources);
   if (const auto defines = level.find("defines")) {
     for (const auto& [name, value] : defines->members()) {
       if (!is_identifier(name))
@@ -139,13 +150,42 @@ Release default_release(Target target) {
   return target.sm <= newest_floor_sm ? floor_release : blackwell_release;
 }
 
+/// nvcc splits an option's value at commas and takes backslashes out of it. It then hands the value to a
+/// shell between double quotes.
+std::string escaped_for_nvcc(std::string_view value) {
+  std::string escaped;
+  for (const char c : value) {
+    if (c == '\\' || c == '$' || c == '`') escaped += R"(\\)";
+    if (c == '\\' || c == ',' || c == '"') escaped += '\\';
+    escaped += c;
+  }
+  return escaped;
+}
+
+/// Escapes only a value that nvcc would change, so that the arguments in older manifests still match.
+std::string define_for_nvcc(const std::string& value) {
+  // This is not C++, so its author has escaped it for nvcc.
+  if (value.starts_with(R"(\")") || value.find(R"(\,)") != std::string::npos) return value;
+  bool quoted = false;
+  bool changes = false;
+  for (const char c : value) {
+    quoted = quoted != (c == '"');
+    changes = changes || c == '\\' || c == '$' || c == '`' || (c == ',' && !quoted);
+  }
+  return changes || quoted ? escaped_for_nvcc(value) : value;
+}
+
 Step nvcc_step(const Settings& settings, Target target) {
   Step step{"nvcc", settings.nvcc.value_or(default_release(target)), {"-ptx", cat("-arch=", target)}};
   const auto sets_standard = [](const std::string& flag) {
     return flag.starts_with("-std") || flag.starts_with("--std");
   };
   if (std::ranges::none_of(settings.nvcc_flags, sets_standard)) step.arguments.emplace_back("-std=c++20");
-  for (const auto& [name, value] : settings.defines) step.arguments.push_back(cat("-D", name, '=', value));
+  for (const auto& [name, value] : settings.defines)
+    step.arguments.push_back(cat("-D", name, '=', define_for_nvcc(value)));
+  // The sources are one translation unit, since the driver's JIT and the simulator take one PTX file.
+  for (std::size_t i = 0; i + 1 < settings.sources.size(); ++i)
+    step.arguments.insert(step.arguments.end(), {"-include", escaped_for_nvcc(settings.sources[i])});
   step.arguments.insert(step.arguments.end(), settings.nvcc_flags.begin(), settings.nvcc_flags.end());
   return step;
 }
@@ -171,7 +211,7 @@ Variant read_variant(const std::string& area, Tier tier, Settings settings, cons
   const Version floor_isa = tier.target.sm <= newest_floor_sm ? Version{8, 4} : Version{8, 8};
   Variant variant{.area = area,
                   .tier = tier,
-                  .source = settings.source.value_or(area + ".cu"),
+                  .source = settings.sources.empty() ? area + ".cu" : settings.sources.back(),
                   .ptx = {cat(stem, ".ptx", suffix), tier.target},
                   .max_isa = settings.max_isa ? settings.max_isa->version : floor_isa,
                   .allow_spills = settings.allow_spills,
@@ -288,7 +328,7 @@ Project Project::read(const fs::path& path) {
       areas.fail(
           cat('\'', name, "' cannot name an enumerator; use letters, digits and '_', and no C++ keyword"));
     }
-    if (area.json().get<std::string>() != nullptr) {
+    if (area.json().get<std::string>() != nullptr || area.json().get<Json::Array>() != nullptr) {
       const Json in_full = Json::Object{{"source", area.json()}};
       read_area(project, name, inherit(shared, JsonReader(in_full, project.file, ErrorKind::invalid_file)),
                 tiers);

@@ -47,7 +47,9 @@ std::string plain_name(std::string_view file);
 struct Variant {
   std::string area{};
   Tier tier{};
-  std::string source{};  ///< Relative to the project's folder.
+  /// Relative to the project's folder. Of several sources this is the last, and `ptx.step` includes the
+  /// others.
+  std::string source{};
   ImagePlan ptx{};
   std::vector<ImagePlan> cubins{};
   Version max_isa{};

@@ -32,16 +32,22 @@ std::string_view Support::verdict() const noexcept {
 
 Support support_for(std::span<const FoundArea> areas, ComputeCapability gpu, Version driver,
                     const Profile& profile, const Options& options) {
+  const auto is_mode = [](const FoundArea& area) {
+    return area.set == "barecuda::detail::GemmKernels" && area.name != "direct";
+  };
+  const auto modes = std::ranges::count_if(areas, is_mode);
   Support support;
-  try {
-    for (const FoundArea& area : areas) {
+  for (const FoundArea& area : areas) {
+    try {
       const detail::EmbeddedArea embedded = area.embedded();
       const detail::Selection selection{gpu, driver, profile, options};
       if (select_image(embedded, selection).format == ImageFormat::ptx)
         support.jit_areas.emplace_back(area.name);
+    } catch (const Error& error) {
+      if (!is_mode(area) || error.kind() != ErrorKind::missing_tier) return {error};
+      support.missing_modes.emplace_back(area.name);
+      if (std::ssize(support.missing_modes) == modes) return {error};
     }
-  } catch (const Error& error) {
-    return {error};
   }
   return support;
 }

@@ -22,6 +22,8 @@ std::span<const Generation> generations() noexcept;
 struct Support {
   std::optional<Error> refusal{};
   std::vector<std::string> jit_areas{};
+  /// The built-in math modes that this GPU lacks. A program holds every mode, whichever it uses.
+  std::vector<std::string> missing_modes{};
 
   /// "cubin", "jit" or "unsupported".
   [[nodiscard]] std::string_view verdict() const noexcept;
