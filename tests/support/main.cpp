@@ -7,7 +7,6 @@
 
 #include "base/text.hpp"
 #include "support/check.hpp"
-#include "support/image_log.hpp"
 
 namespace barecuda::test {
 namespace {
@@ -93,7 +92,6 @@ int main(int argc, char** argv) {
     if (argument == "--gpu") gpu_requested = true;
     if (argument.starts_with("--skip-log=")) skip_log = argument.substr(argument.find('=') + 1);
   }
-  log_images_if_asked();
   doctest::Context context(argc, argv);
   context.addFilter("test-suite-exclude", gpu_requested ? "simulator" : "gpu");
   const int status = context.run();

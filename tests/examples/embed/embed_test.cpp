@@ -63,6 +63,23 @@ TEST_CASE("vectors agree with FP64 on each engine, precision, batch size and thr
   }
 }
 
+TEST_CASE("the lowest tier gives the vectors that the highest does" * test::gpu_only()) {
+  const test::TinyModel model;
+  const auto highest = test::number_rows(model.run(lines_of_every_bucket(), {}).output);
+  const auto lowest = test::number_rows(
+      test::run({"env", "BARECUDA_TIER=sm75", test::binary_dir() / "bin/embed", model.folder.path(),
+                 model.folder.write("lines.txt", lines_of_every_bucket())})
+          .output);
+  REQUIRE_EQ(highest.size(), 7);
+  REQUIRE_EQ(lowest.size(), 7);
+  double worst = 0;
+  for (std::size_t line = 0; line < highest.size(); ++line) {
+    for (std::size_t i = 0; i < highest[line].size(); ++i)
+      worst = std::max(worst, std::abs(highest[line][i] - lowest[line].at(i)));
+  }
+  CHECK_LE(worst, 1e-2);
+}
+
 TEST_CASE("a query finds its own line, and a second run has nothing left to tune") {
   const test::TinyModel model;
   const std::vector<std::string> flags{"--profile", "with-libraries", "--query",

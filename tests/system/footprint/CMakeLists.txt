@@ -1,7 +1,7 @@
 barecuda_test(footprint)
 target_link_libraries(test_footprint PRIVATE barecuda_commands)
 
-foreach(use module matmul)
+foreach(use module matmul softmax)
   add_executable(uses_${use} programs/user.cpp)
   barecuda_own_target(uses_${use})
   target_compile_definitions(uses_${use} PRIVATE USES_${use})

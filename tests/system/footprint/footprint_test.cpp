@@ -48,6 +48,16 @@ TEST_CASE("a program holds the kernels of what it calls, and a zstd that nothing
   CHECK_FALSE(symbols.says("libzstd"));
 }
 
+TEST_CASE("a program that calls one operation holds the kernels of no other") {
+  const std::string projects = projects_in(program_that_uses("softmax"));
+  std::vector<std::string_view> names = detail::split(projects, ',');
+  // Any operation may stage its operands with these.
+  std::erase_if(names, [](std::string_view name) {
+    return name.ends_with("CoreKernels") || name.ends_with("FrameKernels");
+  });
+  CHECK_EQ(detail::trim(detail::join(names)), "SoftmaxKernels");
+}
+
 TEST_CASE("each wanted tier keeps the tier of an area that serves it") {
   using Areas = detail::AreasOf<detail::GemmKernels>;
   CHECK(tiers_in(Areas::fp16).starts_with("sm75, "));

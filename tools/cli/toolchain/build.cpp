@@ -29,9 +29,9 @@ std::string foreign_header_warning(const std::vector<std::string>& headers, Rele
         read_file(header).find("NVIDIA") == std::string::npos) {
       continue;
     }
-    return cat("warning: ", header, " belongs to another CUDA toolkit than nvcc ", nvcc,
+    return cat("\nwarning: ", header, " belongs to another CUDA toolkit than nvcc ", nvcc,
                ", so other machines will build other images; install that header in ", own,
-               ", as `barecuda-get-compilers` does for cuBLAS and cuRAND\n");
+               ", as `barecuda-get-compilers` does for cuBLAS and cuRAND");
   }
   return "";
 }
@@ -150,6 +150,26 @@ class Builder {
     return std::move(finished.output);
   }
 
+  /// Returns what it printed, and adds the headers that it read to `inputs`.
+  std::string run_nvcc(const Compiler& nvcc, const Variant& variant, std::vector<std::string>& inputs) {
+    const fs::path rule = staged(variant.ptx.file + ".d");
+    // This keeps the scratch folder out of __FILE__. nvcc passes it through a shell, hence the quotes.
+    const std::string prefix_map = cat("'-fmacro-prefix-map=", include_folder(), "/='");
+    std::string remarks;
+    try {
+      remarks = run_step(nvcc, variant.ptx,
+                         {"-I", include_folder(), "-Xcompiler", prefix_map, "-ccbin",
+                          compilers_.host_compiler(nvcc), "-MD", "-MF", rule, "-x", "cu", variant.source});
+    } catch (const Error& error) {
+      if (!fs::exists(rule)) throw;
+      fail(error.kind(), error.what(),
+           foreign_header_warning(prerequisites_in(read_file(rule)), nvcc.release));
+    }
+    const std::vector<std::string> headers = prerequisites_in(read_file(rule));
+    std::ranges::move(own_dependencies(headers, include_folder().native()), std::back_inserter(inputs));
+    return remarks + foreign_header_warning(headers, nvcc.release);
+  }
+
   void make_ptx(Job& job) {
     const Variant& variant = *job.variant;
     const auto unchanged = [&](const auto& source) {
@@ -182,15 +202,7 @@ class Builder {
     } else {
       const Compiler nvcc = compilers_.find(variant.ptx.step);
       record.ptx.step.release = nvcc.release;
-      const fs::path rule = staged(variant.ptx.file + ".d");
-      remarks = run_step(
-          nvcc, variant.ptx,
-          {"-I", include_folder(), "-Xcompiler", cat("-fmacro-prefix-map=", include_folder(), "/="), "-ccbin",
-           compilers_.host_compiler(nvcc), "-MD", "-MF", rule, "-x", "cu", variant.source});
-      const std::vector<std::string> headers = prerequisites_in(read_file(rule));
-      for (std::string& header : own_dependencies(headers, include_folder().native()))
-        inputs.push_back(std::move(header));
-      remarks += foreign_header_warning(headers, nvcc.release);
+      remarks = run_nvcc(nvcc, variant, inputs);
       text = without_paths(without_asm_markers(read_file(plain(variant.ptx.file))));
     }
     hash_inputs(record, inputs, started);

@@ -1,5 +1,6 @@
 // A program that uses as much of barecuda as its macro says. footprint_test.cpp looks at what was linked.
 #include <barecuda/barecuda.hpp>
+#include <barecuda/ops.hpp>
 
 namespace bc = barecuda;
 
@@ -9,5 +10,7 @@ int main() {
   static_cast<void>(bc::Module::from_file(gpu, "kernels.ptx"));
 #elif defined(USES_matmul)
   bc::sgemm(gpu, {}, {}, {}, {});
+#elif defined(USES_softmax)
+  bc::ops::softmax(gpu, {}, {});
 #endif
 }

@@ -1,5 +1,6 @@
-#include "support/image_log.hpp"
-
+// If TEST_IMAGE_LOG names a file, a program that links this appends a line to it for each embedded image that
+// it loads. tools/gpu-record reads those lines: the SHA-256, the driver's provider and the machine, between
+// tabs.
 #include <cstdlib>
 #include <fstream>
 
@@ -7,16 +8,18 @@
 #include "kernels/load_observer.hpp"
 
 namespace barecuda::test {
+namespace {
 
-void log_images_if_asked() {
+[[gnu::constructor]] void log_images_if_asked() {
   static const char* const file = std::getenv("TEST_IMAGE_LOG");
   if (file == nullptr) return;
   detail::load_observer = [](const Gpu& gpu, const ArtifactId& id) {
-    // One write a line, since many tests append at once.
+    // Each line is one write, since many tests append at once.
     std::ofstream(file, std::ios::app)
         << detail::cat(id.sha256, '\t', gpu.driver().provider, '\t', gpu.info().name, ", driver ",
                        gpu.driver().release, '\n');
   };
 }
 
+}  // namespace
 }  // namespace barecuda::test

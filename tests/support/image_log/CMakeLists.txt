@@ -1,0 +1,15 @@
+# A build for GPU tests notes which images they load, also in the programs and plugins that they start.
+add_library(barecuda_image_log OBJECT image_log.cpp)
+barecuda_own_target(barecuda_image_log)
+barecuda_use_internals(barecuda_image_log)
+target_link_libraries(barecuda_image_log PRIVATE barecuda)
+
+function(barecuda_log_images)
+  set_property(TARGET barecuda_test_support APPEND PROPERTY INTERFACE_LINK_LIBRARIES $<TARGET_OBJECTS:barecuda_image_log>)
+  foreach(program barecuda_cli embed resnet plugin_driver_only)
+    target_sources(${program} PRIVATE $<TARGET_OBJECTS:barecuda_image_log>)
+  endforeach()
+endfunction()
+if(BARECUDA_GPU_TESTS)
+  cmake_language(DEFER DIRECTORY ${PROJECT_SOURCE_DIR} CALL barecuda_log_images)
+endif()
