@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "base/fail.hpp"
+#include "base/file.hpp"
 #include "store/format.hpp"
 #include "store/locked_file.hpp"
 

@@ -1,4 +1,5 @@
 // Calls and returns. Each lane has its own stack, so lanes may call different functions, and recursion works.
+#include <algorithm>
 #include <cstring>
 
 #include "base/text.hpp"
