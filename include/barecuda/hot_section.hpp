@@ -5,7 +5,8 @@
 namespace barecuda {
 
 /// While it lives, any transfer, allocation or host wait on this thread throws `forbidden`, naming the
-/// section. So does replaying a graph that recorded a transfer. Sections nest; `name` must outlive it.
+/// section. So does replaying a graph that recorded a transfer. The working memory of a plan or an operation
+/// is allowed. Sections nest; `name` must outlive it.
 class BARECUDA_API HotSection {
  public:
   [[nodiscard]] explicit HotSection(const char* name = "hot section") noexcept;

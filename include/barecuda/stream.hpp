@@ -45,8 +45,9 @@ class BARECUDA_API Stream {
 
   /// The gate that all device work passes. It binds the context, orders this stream after conflicting work
   /// on others, gives the buffers to a capture in progress, then calls `submit` with the native stream to
-  /// use. `submit` runs under the device's lock, so it must only enqueue, never wait. `label` names the work
-  /// in traces. An exception from `submit` passes through, and fails a capture in progress.
+  /// use. The bodies on one device run one at a time. Other threads' work waits for a body only if it is on
+  /// this stream or conflicts with `uses`. A body may enqueue more, but a wait inside one is refused. `label`
+  /// names the work in traces. An exception from `submit` passes through, and fails a capture in progress.
   void enqueue(std::span<const Use> uses, detail::FunctionRef<void(NativeStream)> submit,
                const char* label = "library call") const;
   void enqueue(std::initializer_list<Use> uses, detail::FunctionRef<void(NativeStream)> submit,

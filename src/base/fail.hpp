@@ -17,13 +17,15 @@ template <class... Parts>
 
 void log(std::string_view message) noexcept;
 
-/// Runs clean-up for a destructor: a failure goes to the log hook.
+/// Runs code from which nothing may escape, such as a destructor's: a failure goes to the log hook.
 template <class F>
 void or_log(const F& cleanup) noexcept {
   try {
     cleanup();
   } catch (const std::exception& error) {
     log(error.what());
+  } catch (...) {
+    log("a callback or a release function threw something other than a std::exception");
   }
 }
 

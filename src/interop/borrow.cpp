@@ -2,7 +2,8 @@
 
 #include <array>
 
-#include "core/gate.hpp"
+#include "base/fail.hpp"
+#include "core/core.hpp"
 
 namespace barecuda {
 
@@ -75,7 +76,7 @@ AnyView borrow(const Stream& stream, ForeignMemory memory) {
   AnyView view = Internals::view(resource, memory.data, element, {span});
   view = memory.strides.empty() ? view.reshape(memory.shape) : view.restride(memory.shape, memory.strides);
   // The owner's pending work counts as a write, which other streams then wait for.
-  pass_gate(stream, {writes(*resource)}, {.label = "a borrow"}, [](NativeStream) {});
+  note_foreign_use(stream, writes(*resource), "a borrow");
   if (memory.release) resource->on_release(std::move(memory.release));
   return memory.read_only ? view.read_only() : view;
 }

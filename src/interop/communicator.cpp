@@ -2,7 +2,8 @@
 #include <barecuda/event.hpp>
 #include <climits>
 
-#include "core/gate.hpp"
+#include "base/fail.hpp"
+#include "core/core.hpp"
 #include "interop/library_table.hpp"
 #include "interop/nccl_rank.hpp"
 
@@ -28,7 +29,7 @@ class detail::CommunicatorState : public Resource {
     const auto submit = [&](NativeStream native) {
       link->call(what, [&](nccl::Comm comm) { return function(comm, native); });
     };
-    stream.enqueue({first, second, writes(*this)}, submit, what);
+    pass_library_call(stream, {first, second, writes(*this)}, what, submit);
   }
 
   [[nodiscard]] int peer(Extent other) const {

@@ -2,7 +2,8 @@
 #include <barecuda/borrow.hpp>
 #include <barecuda/raw/dlpack.hpp>
 
-#include "core/gate.hpp"
+#include "base/fail.hpp"
+#include "core/core.hpp"
 
 namespace barecuda {
 
@@ -59,8 +60,7 @@ struct DlpackLoan {
 
   /// Stands for whatever the consumer does on its stream.
   void order() const {
-    pass_gate(stream, {view.writable() ? writes(view) : reads(view)}, {.label = "a DLPack loan"},
-              [](NativeStream) {});
+    note_foreign_use(stream, view.writable() ? writes(view) : reads(view), "a DLPack loan");
   }
 };
 

@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "base/fail.hpp"
-#include "core/internals.hpp"
+#include "core/core.hpp"
 
 namespace barecuda::detail {
 

@@ -25,7 +25,7 @@ void call_curand(const raw::Function<rng::Status(Args...)>& function, std::type_
 struct Generator : Slot {
   Generator(const raw::Curand& table, const std::shared_ptr<Device>& device)
       : api(table), state(std::make_shared<Resource>(device)) {
-    const DriverScope scope(device->context);
+    const DriverScope scope(state->context);
     call_curand(api.create, &handle, rng::Algorithm::philox);
     state->on_release([destroy = api.destroy, made = handle] { destroy(made); });
   }
@@ -52,15 +52,13 @@ void fill_random(const Stream& stream, const AnyView& view, std::uint64_t seed,
       view.contiguous() && view.size() % 2 == 0 && address_of(view.data()) % (2 * view.element_bytes()) == 0;
   const AnyView target =
       direct ? view : AnyView::uninitialized(stream, view.dtype(), {view.size() + view.size() % 2});
-  stream.enqueue(
-      {writes(target), writes(*generator.state)},
-      [&](NativeStream native) {
-        call_curand(api.set_stream, generator.handle, native);
-        call_curand(api.set_seed, generator.handle, seed);
-        call_curand(api.set_offset, generator.handle, 0);
-        generate(generator, target);
-      },
-      "a random fill");
+  pass_library_call(stream, {writes(target), writes(*generator.state)}, "a random fill",
+                    [&](NativeStream native) {
+                      call_curand(api.set_stream, generator.handle, native);
+                      call_curand(api.set_seed, generator.handle, seed);
+                      call_curand(api.set_offset, generator.handle, 0);
+                      generate(generator, target);
+                    });
   if (!direct) view.copy_from(stream, target.slice(0, 0, view.size()).reshape(view.shape()));
 }
 

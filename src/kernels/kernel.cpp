@@ -1,6 +1,7 @@
 #include <barecuda/kernel.hpp>
 
-#include "core/gate.hpp"
+#include "base/fail.hpp"
+#include "core/core.hpp"
 #include "kernels/module_state.hpp"
 
 namespace barecuda {
@@ -13,7 +14,8 @@ using Axes3 = std::array<unsigned, 3>;
 constexpr unsigned portable_cluster_blocks = 8;
 
 template <class... Parts>
-[[noreturn]] void refuse_launch(const KernelState& kernel, ErrorKind kind, const Parts&... parts) {
+[[noreturn, gnu::cold, gnu::noinline]] void refuse_launch(const KernelState& kernel, ErrorKind kind,
+                                                          const Parts&... parts) {
   fail(kind, "cannot launch '", kernel.info.name, "': ", parts...);
 }
 
@@ -21,8 +23,9 @@ std::string axes_text(const Axes3& axes) { return join(axes, " x "); }
 
 std::uint64_t volume(const Axes3& axes) noexcept { return std::uint64_t{axes[0]} * axes[1] * axes[2]; }
 
-Axes3 checked_axes(const KernelState& kernel, const char* what, const Dim3& dims, int least,
-                   const std::array<int, 3>& limits) {
+[[gnu::always_inline]] inline Axes3 checked_axes(const KernelState& kernel, const char* what,
+                                                 const Dim3& dims, int least,
+                                                 const std::array<int, 3>& limits) {
   const auto check = [&](std::int64_t extent, char axis, int limit) {
     if (extent < least || extent > limit) [[unlikely]] {
       refuse_launch(kernel, ErrorKind::invalid_argument, what, ' ', axis, " is ", extent, ", outside ", least,
@@ -34,8 +37,9 @@ Axes3 checked_axes(const KernelState& kernel, const char* what, const Dim3& dims
   return {check(dims.x, 'x', limits[0]), check(dims.y, 'y', limits[1]), check(dims.z, 'z', limits[2])};
 }
 
-raw::LaunchConfig checked_block(const KernelState& kernel, const DeviceInfo& device, const Dim3& block,
-                                Extent shared_bytes) {
+[[gnu::always_inline]] inline raw::LaunchConfig checked_block(const KernelState& kernel,
+                                                              const DeviceInfo& device, const Dim3& block,
+                                                              Extent shared_bytes) {
   const Axes3 axes = checked_axes(kernel, "block", block, 1, device.max_block);
   if (volume(axes) > static_cast<unsigned>(kernel.info.max_threads)) [[unlikely]] {
     refuse_launch(kernel, ErrorKind::invalid_argument, "a block of ", axes_text(axes), " exceeds the ",
@@ -50,7 +54,7 @@ raw::LaunchConfig checked_block(const KernelState& kernel, const DeviceInfo& dev
 }
 
 int blocks_per_sm(const KernelState& kernel, const raw::LaunchConfig& config) {
-  const Context& context = kernel.module->device->context;
+  const Context& context = kernel.module->context;
   context.require_usable();
   const DriverScope scope(context);
   int blocks = 0;
@@ -61,7 +65,7 @@ int blocks_per_sm(const KernelState& kernel, const raw::LaunchConfig& config) {
 
 /// The cluster that the launch or the entry asks for.
 Axes3 checked_cluster(const KernelState& kernel, const Dim3& asked) {
-  const Context& context = kernel.module->device->context;
+  const Context& context = kernel.module->context;
   const Axes3 cluster = checked_axes(kernel, "cluster", asked, 1, {16, 16, 16});
   if (kernel.fixed_cluster[0] != 0) {
     if (volume(cluster) == 1 || cluster == kernel.fixed_cluster) return kernel.fixed_cluster;
@@ -86,9 +90,16 @@ raw::LaunchAttribute cluster_attribute(const Axes3& cluster) {
 }
 
 void check_cooperative(const KernelState& kernel, const raw::LaunchConfig& config) {
-  const DeviceInfo& device = kernel.module->device->context.info;
+  const DeviceInfo& device = kernel.module->context.info;
   if (!device.cooperative_launch)
     refuse_launch(kernel, ErrorKind::unsupported, "this GPU has no cooperative launch");
+  if (in_conditional_body(*kernel.module->device) &&
+      kernel.module->context.driver.info.cuda < Version{12, 6}) {
+    refuse_launch(
+        kernel, ErrorKind::driver_too_old,
+        "a cooperative launch in the body of run_if or run_while needs a driver for CUDA 12.6; upgrade "
+        "the driver, or move the launch out of the body");
+  }
   const int capacity = blocks_per_sm(kernel, config) * device.sm_count;
   if (volume(config.grid) > static_cast<unsigned>(capacity)) {
     refuse_launch(kernel, ErrorKind::invalid_argument, "a cooperative grid of ", volume(config.grid),
@@ -96,22 +107,21 @@ void check_cooperative(const KernelState& kernel, const raw::LaunchConfig& confi
   }
 }
 
-void check_launched(const KernelState& kernel, const raw::LaunchConfig& config, raw::Result result,
-                    const char* call) {
-  if (result == raw::Result::success) [[likely]]
-    return;
+[[noreturn, gnu::cold]] void raise_launch(const KernelState& kernel, const raw::LaunchConfig& config,
+                                          raw::Result result, const char* call) {
   // A fault that shows here is an earlier kernel's, so this one must not be blamed.
-  kernel.module->device->context.raise(
+  kernel.module->context.raise(
       result, call,
       is_fatal(result) ? ""
                        : cat("launching '", kernel.info.name, "' with a grid of ", axes_text(config.grid),
                              " and a block of ", axes_text(config.block)));
 }
 
-/// Any launch that needs more than `cuLaunchKernel` and the uses of its arguments.
-void submit_extended(const KernelState& kernel, const Stream& stream, const Launch& launch,
-                     raw::LaunchConfig config, void** arguments, std::span<const Use> uses) {
-  std::array<raw::LaunchAttribute, 3> attributes{};
+using Attributes = std::array<raw::LaunchAttribute, 2>;
+
+/// Checks a launch's cluster and its cooperation, and gives `config` the attributes for them.
+[[gnu::noinline]] void add_attributes(const KernelState& kernel, const Launch& launch,
+                                      raw::LaunchConfig& config, Attributes& attributes) {
   config.attributes = attributes.data();
   const Axes3 cluster = checked_cluster(kernel, launch.cluster);
   for (std::size_t axis = 0; axis < 3; ++axis) {
@@ -126,67 +136,26 @@ void submit_extended(const KernelState& kernel, const Stream& stream, const Laun
   } else if (kernel.info.dependent_launch) {
     attributes[config.attribute_count++] = {raw::LaunchAttributeId::programmatic_stream_serialization, {1}};
   }
-
-  std::vector<Use> all = launch.uses;
-  if (!all.empty()) all.insert(all.end(), uses.begin(), uses.end());
-  const Context& context = kernel.module->device->context;
-  pass_gate(stream, all.empty() ? uses : all, {Work::Kind::launch, kernel.info.name},
-            [&](NativeStream native) {
-              config.stream = native;
-              const raw::Result result =
-                  context.attempt(context.api.launch_kernel_ex, &config, kernel.entry, arguments, nullptr);
-              check_launched(kernel, config, result, context.api.launch_kernel_ex.name);
-            });
 }
 
-[[gnu::noinline]] raw::LaunchConfig checked_config(const KernelState& kernel, const DeviceInfo& device,
-                                                   const Launch& launch) {
-  raw::LaunchConfig config = checked_block(kernel, device, launch.block, launch.shared_bytes);
-  config.grid = checked_axes(kernel, "grid", launch.grid, 0, device.max_grid);
-  return config;
+bool may_need_attributes(const KernelState& kernel, const Launch& launch) noexcept {
+  const Dim3& cluster = launch.cluster;
+  return cluster.x != 1 || cluster.y != 1 || cluster.z != 1 || kernel.fixed_cluster[0] != 0 ||
+         launch.cooperative || kernel.info.dependent_launch;
 }
 
-/// Whether `cuLaunchKernel` can express it.
-[[gnu::always_inline]] inline bool is_plain(const KernelState& kernel, const Launch& launch) noexcept {
-  const std::int64_t clustered = (launch.cluster.x.value() ^ 1) | (launch.cluster.y.value() ^ 1) |
-                                 (launch.cluster.z.value() ^ 1) | kernel.fixed_cluster[0];
-  return clustered == 0 && !launch.cooperative && !kernel.info.dependent_launch && launch.uses.empty();
-}
-
-/// The checks of `checked_config` with one branch and no message: a difference is negative where a limit is
-/// broken.
-[[gnu::always_inline]] inline bool surely_fits(const KernelState& kernel, const DeviceInfo& device,
-                                               const Launch& launch) noexcept {
-  const auto room = [](std::int64_t extent, int limit) { return (extent - 1) | (limit - extent); };
-  const auto room_in = [&](const Dim3& dims, const std::array<int, 3>& limits) {
-    return room(dims.x, limits[0]) | room(dims.y, limits[1]) | room(dims.z, limits[2]);
-  };
-  return (room_in(launch.grid, device.max_grid) | room_in(launch.block, device.max_block) |
-          (kernel.max_dynamic_shared - launch.shared_bytes.value())) >= 0 &&
-         launch.block.x.value() * launch.block.y.value() * launch.block.z.value() <= kernel.info.max_threads;
-}
-
-[[gnu::always_inline]] inline raw::Result launch_plainly(const Context& context, const KernelState& kernel,
-                                                         const Launch& launch, NativeStream native,
-                                                         void** arguments) {
-  const auto narrow = [](Extent extent) { return static_cast<unsigned>(extent.value()); };
-  const Dim3& grid = launch.grid;
-  const Dim3& block = launch.block;
-  return context.api.launch_kernel(kernel.entry, narrow(grid.x), narrow(grid.y), narrow(grid.z),
-                                   narrow(block.x), narrow(block.y), narrow(block.z),
-                                   narrow(launch.shared_bytes), native, arguments, nullptr);
-}
-
-[[gnu::noinline]] void submit_checked(const KernelState& kernel, const Stream& stream, const Launch& launch,
-                                      void** arguments, std::span<const Use> uses) {
-  const Context& context = state_of(stream).context;
-  const raw::LaunchConfig config = checked_config(kernel, context.info, launch);
-  if (volume(config.grid) == 0) return;
-  if (!is_plain(kernel, launch)) return submit_extended(kernel, stream, launch, config, arguments, uses);
-  pass_gate(stream, uses, {Work::Kind::launch, kernel.info.name}, [&](NativeStream native) {
-    check_launched(kernel, config, launch_plainly(context, kernel, launch, native, arguments),
-                   context.api.launch_kernel.name);
-  });
+/// `cuLaunchKernelEx` is optional, so a launch with no attributes does without it.
+void call_driver(const KernelState& kernel, const raw::LaunchConfig& config, void** arguments) {
+  const Context& context = kernel.module->context;
+  const auto& [grid, block] = std::tie(config.grid, config.block);
+  const bool plain = config.attribute_count == 0;
+  const raw::Result result =
+      plain ? context.api.launch_kernel(kernel.entry, grid[0], grid[1], grid[2], block[0], block[1], block[2],
+                                        config.shared_bytes, config.stream, arguments, nullptr)
+            : context.attempt(context.api.launch_kernel_ex, &config, kernel.entry, arguments, nullptr);
+  if (result != raw::Result::success) [[unlikely]]
+    raise_launch(kernel, config, result,
+                 plain ? context.api.launch_kernel.name : context.api.launch_kernel_ex.name);
 }
 
 }  // namespace
@@ -211,16 +180,15 @@ void detail::check_element(ArgumentSite site, const AnyView& view, Element eleme
 const KernelInfo& AnyKernel::info() const noexcept { return state_->info; }
 
 int AnyKernel::occupancy(Dim3 block, Extent shared_bytes) const {
-  return blocks_per_sm(*state_,
-                       checked_block(*state_, state_->module->device->context.info, block, shared_bytes));
+  return blocks_per_sm(*state_, checked_block(*state_, state_->module->context.info, block, shared_bytes));
 }
 
 int AnyKernel::resident_blocks(Dim3 block, Extent shared_bytes) const {
-  return occupancy(block, shared_bytes) * state_->module->device->context.info.sm_count;
+  return occupancy(block, shared_bytes) * state_->module->context.info.sm_count;
 }
 
 int AnyKernel::resident_clusters(const Launch& launch) const {
-  const Context& context = state_->module->device->context;
+  const Context& context = state_->module->context;
   raw::LaunchConfig config = checked_block(*state_, context.info, launch.block, launch.shared_bytes);
   config.grid = checked_cluster(*state_, launch.cluster);
   if (volume(config.grid) == 1) return resident_blocks(launch.block, launch.shared_bytes);
@@ -237,19 +205,17 @@ int AnyKernel::resident_clusters(const Launch& launch) const {
 void AnyKernel::submit(const Stream& stream, const Launch& launch, void** arguments,
                        std::span<Use> uses) const {
   const KernelState& kernel = *state_;
-  const Context& context = state_of(stream).context;
+  const DeviceInfo& device = kernel.module->context.info;
+  raw::LaunchConfig config = checked_block(kernel, device, launch.block, launch.shared_bytes);
+  config.grid = checked_axes(kernel, "grid", launch.grid, 0, device.max_grid);
+  if (volume(config.grid) == 0) return;
+  Attributes attributes;
+  if (may_need_attributes(kernel, launch)) add_attributes(kernel, launch, config, attributes);
   uses.back() = reads(*kernel.module);
-  if (is_plain(kernel, launch) && surely_fits(kernel, context.info, launch)) [[likely]] {
-    const auto result = pass_gate_at_once(stream, uses, [&](NativeStream native) {
-      return launch_plainly(context, kernel, launch, native, arguments);
-    });
-    if (result == raw::Result::success) [[likely]]
-      return;
-    if (result)
-      check_launched(kernel, checked_config(kernel, context.info, launch), *result,
-                     context.api.launch_kernel.name);
-  }
-  submit_checked(kernel, stream, launch, arguments, uses);
+  pass_gate(stream, {uses, launch.uses}, {Work::Kind::launch, kernel.info.name}, [&](NativeStream native) {
+    config.stream = native;
+    call_driver(kernel, config, arguments);
+  });
 }
 
 }  // namespace barecuda

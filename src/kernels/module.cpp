@@ -129,7 +129,7 @@ AnyKernel Module::find(std::string_view name, std::span<const Parameter> declare
          info().id.area, "' has ", ImageEntry{std::string(name), kernel.parameters},
          "; correct the signature, or rebuild the kernels");
   }
-  note_signature(state_->device->context.driver, kernel.entry, declared);
+  note_signature(state_->context.driver, kernel.entry, declared);
   return AnyKernel({state_, &kernel});
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/fail.hpp"
-#include "core/ledger.hpp"
+#include "core/core.hpp"
 #include "kernels/driver_level.hpp"
 
 namespace barecuda::detail {
@@ -46,15 +46,11 @@ Module ModuleState::load(GpuState& gpu, const char* bytes, ArtifactId id, ImageI
 
   const DriverScope scope(context);
   const auto start = std::chrono::steady_clock::now();
-  Owned<raw::Module, &raw::Driver::module_unload> loaded(context);
-  const raw::Result result =
-      context.api.module_load_data_ex(loaded.out(), bytes, 2, keys.data(), values.data());
-  if (result != raw::Result::success) {
-    loaded.disown();
-    refuse_load(context, result, id, jit_log.substr(0, jit_log.find('\0')));
-  }
-  state->on_release(
-      [&context, handle = loaded.get()] { context.release(context.api.module_unload, handle); });
+  raw::Module handle = nullptr;
+  const raw::Result result = context.api.module_load_data_ex(&handle, bytes, 2, keys.data(), values.data());
+  if (result != raw::Result::success) refuse_load(context, result, id, jit_log.substr(0, jit_log.find('\0')));
+  Owned<raw::Module, &raw::Driver::module_unload> loaded(context, handle);
+  state->on_release([&context, handle] { context.release(context.api.module_unload, handle); });
   state->handle_ = loaded.disown();
 
   Ledger::note(gpu, Ledger::List::artifacts,
@@ -62,13 +58,12 @@ Module ModuleState::load(GpuState& gpu, const char* bytes, ArtifactId id, ImageI
   state->info_ = {.id = std::move(id), .jit = jit, .load_time = std::chrono::steady_clock::now() - start};
   for (const ImageEntry& entry : image.entries) state->info_.entries.push_back(entry.name);
   state->image_ = std::move(image);
-  const std::scoped_lock guard(gpu.device->lock);
-  gpu.device->counters.jit_compiles += jit ? 1 : 0;
+  if (jit) gpu.count_jit();
   return Module(state);
 }
 
 const KernelState& ModuleState::kernel(std::string_view name) {
-  device->context.require_usable();
+  context.require_usable();
   const std::scoped_lock guard(lock_);
   auto found = kernels_.find(name);
   if (found == kernels_.end()) {
@@ -80,7 +75,6 @@ const KernelState& ModuleState::kernel(std::string_view name) {
 
 /// Only for a compressed fatbin: the probe past the last parameter shows as an error under compute-sanitizer.
 std::vector<ImageParameter> ModuleState::ask_parameters(raw::Entry entry) const {
-  const Context& context = device->context;
   std::vector<ImageParameter> parameters;
   for (std::size_t offset = 0, size = 0;; parameters.push_back({static_cast<std::uint32_t>(size)})) {
     const raw::Result result =
@@ -92,7 +86,6 @@ std::vector<ImageParameter> ModuleState::ask_parameters(raw::Entry entry) const 
 
 KernelState ModuleState::describe(const std::string& name) {
   using enum raw::FunctionAttribute;
-  const Context& context = device->context;
   const auto listed = std::ranges::find(image_.entries, name, &ImageEntry::name);
   if (listed == image_.entries.end() && !image_.compressed)
     refuse_name(info_.id, "entry", name, image_.entries);
@@ -135,7 +128,6 @@ KernelState ModuleState::describe(const std::string& name) {
 }
 
 AnyView ModuleState::global(std::string_view name) {
-  const Context& context = device->context;
   context.require_usable();
   const bool listed = std::ranges::find(image_.globals, name, &ImageGlobal::name) != image_.globals.end();
   raw::Address address = 0;

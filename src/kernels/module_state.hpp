@@ -6,7 +6,7 @@
 #include <mutex>
 #include <optional>
 
-#include "core/internals.hpp"
+#include "core/core.hpp"
 #include "kernels/image/image.hpp"
 
 namespace barecuda::detail {
@@ -40,7 +40,7 @@ class ModuleState final : public Resource {
   raw::Module handle_ = nullptr;
   ModuleInfo info_;
   ImageInfo image_;
-  std::mutex lock_;
+  CacheLock lock_;
   std::map<std::string, KernelState, std::less<>> kernels_;
 };
 

@@ -4,7 +4,7 @@
 
 #include "base/fail.hpp"
 #include "base/sha256.hpp"
-#include "core/opening.hpp"
+#include "core/core.hpp"
 #include "kernels/load_observer.hpp"
 #include "kernels/module_state.hpp"
 #include "kernels/select.hpp"
@@ -52,11 +52,11 @@ class ModuleCache : public Slot {
 
  private:
   struct Entry {
-    std::mutex lock;
+    CacheLock lock;
     const EmbeddedImage* image = nullptr;
     std::optional<Module> module;
   };
-  std::mutex lock_;
+  CacheLock lock_;
   std::map<const EmbeddedArea*, Entry> entries_;
 };
 

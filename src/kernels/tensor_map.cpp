@@ -3,7 +3,7 @@
 #include <bit>
 
 #include "base/fail.hpp"
-#include "core/internals.hpp"
+#include "core/core.hpp"
 #include "kernels/tensor_map_layout.hpp"
 
 namespace barecuda {

@@ -68,14 +68,12 @@ Finisher::Finisher(const Gpu& gpu, const epilogue::Layout& layout, DType type, A
 
 void Finisher::run(const Stream& stream, const AnyView& sum, const AnyView& residual, float beta,
                    const AnyView& bias, const AnyView& out) const {
-  const auto input = [](const AnyView& view) {
-    return raw_pointer<const void>(view.empty() ? nullptr : view.data());
-  };
+  const auto input = [](const AnyView& view) { return view.empty() ? nullptr : view.data(); };
   epilogue::Arguments arguments = arguments_;
   arguments.beta = beta;
-  kernel_.launch(
-      stream, {.grid = blocks_, .block = epilogue_block, .uses = {reads(sum), reads(residual), reads(bias)}},
-      input(sum), input(residual), input(bias), strided(out), arguments);
+  kernel_.launch(stream, {.grid = blocks_, .block = epilogue_block},
+                 {reads(sum), reads(residual), reads(bias), writes(out)}, input(sum), input(residual),
+                 input(bias), out.data(), arguments);
 }
 
 Widener::Widener(const Gpu& gpu) : kernel_(epilogue_module(gpu).kernel<epilogue::Widen>("barecuda_widen")) {}

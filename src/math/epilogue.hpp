@@ -3,6 +3,7 @@
 #include <barecuda/kernel.hpp>
 
 #include "kernels-embedded/epilogue/arguments.hpp"
+#include "kernels/value_kernel.hpp"
 #include "math/engine.hpp"
 
 namespace barecuda::detail {
@@ -22,7 +23,7 @@ class Finisher {
            const AnyView& out) const;
 
  private:
-  Kernel<epilogue::Finish> kernel_;
+  ValueKernel<epilogue::Finish> kernel_;
   epilogue::Arguments arguments_;
   std::int64_t blocks_;
 };

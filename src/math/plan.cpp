@@ -1,9 +1,11 @@
 #include "math/plan.hpp"
 
+#include <barecuda/hot_section.hpp>
+
 #include <optional>
 
 #include "base/fail.hpp"
-#include "core/internals.hpp"
+#include "core/core.hpp"
 #include "math/slips.hpp"
 
 namespace barecuda::detail {
@@ -80,6 +82,7 @@ void Plan::check_operand(const Form& form, const AnyView& view) const {
 PreparedWeights Plan::prepare(const Stream& stream, const AnyView& weights) const {
   check_stream(stream);
   check_operand(forms_.weights, weights);
+  const HotSection lifted(nullptr);
   const Readable readable(stream, forms_.weights, weights, info().alignment);
   return {choice_->routine->prepare(stream, readable.get()), shared_from_this()};
 }
@@ -150,6 +153,8 @@ void Plan::submit(const Stream& stream, const AnyView& input, const AnyView& wei
   refuse_overlap(forms_.out, out, forms_.bias, addends.bias);
   if (!prepared || choice_->weights_layout.empty()) refuse_overlap(forms_.out, out, forms_.weights, weights);
 
+  // Whether a run needs working memory depends on the GPU, so that is not an allocation which a section bars.
+  const HotSection lifted(nullptr);
   const std::size_t alignment = info().alignment;
   const AnyView none;
   const Readable a(stream, forms_.input, input, alignment);

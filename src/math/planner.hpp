@@ -9,8 +9,7 @@
 #include <tuple>
 
 #include "base/fail.hpp"
-#include "core/internals.hpp"
-#include "core/ledger.hpp"
+#include "core/core.hpp"
 #include "math/epilogue.hpp"
 #include "math/lru.hpp"
 #include "math/plan.hpp"
@@ -195,7 +194,7 @@ class Planner {
   const Gpu gpu_;
   const std::optional<TuningStore> store_;
   Cache tuned_{cached_plans};
-  mutable std::mutex mutex_;
+  mutable CacheLock mutex_;
   std::map<std::pair<Engine, Problem>, Spec> misses_;
 };
 

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "core/internals.hpp"
+#include "core/core.hpp"
 #include "store/records.hpp"
 #include "tuner/cold_timer.hpp"
 #include "tuner/contest.hpp"

@@ -1,4 +1,3 @@
-#include <barecuda/control_flow.hpp>
 #include <barecuda/event.hpp>
 
 #include <thread>
@@ -200,37 +199,19 @@ TEST_CASE("a graph is updated in place, rebuilt, or left alone") {
   CHECK_EQ(y.download(gpu)[0], 211);
 }
 
-TEST_CASE("if and while nodes are decided on the device, and nest") {
-  const test::Basic basic;
-  const Gpu& gpu = basic.gpu;
-  const auto step = basic.module.kernel<decltype(count_down)>("count_down");
-  const auto enabled = basic.upload<int>({1});
-  const auto outer = basic.upload<int>({0});
-  const auto counts = DeviceTensor<int>::zeros(gpu, {2});
+TEST_CASE("each branch reuses its own scratch, among any number of live tensors") {
+  const test::Rig rig;
+  const Gpu gpu = rig.open();
+  const Stream side = Stream::create(gpu);
+  constexpr int count = 500;
   const Graph graph = gpu.capture([&] {
-    counts.fill(gpu, 0);
-    run_while(gpu, outer, [&] {
-      run_if(gpu, enabled, [&] {
-        const auto inner = DeviceTensor<int>::uninitialized(gpu, {1});
-        inner.copy_from(gpu, outer);
-        run_while(gpu, inner, [&] { step.launch(gpu, {}, inner, counts.slice(0, 1, 2)); });
-      });
-      step.launch(gpu, {}, outer, counts.slice(0, 0, 1));
-    });
+    std::vector<DeviceTensor<int>> live;
+    live.reserve(count);
+    for (int i = 0; i < count; ++i) live.push_back(DeviceTensor<int>::zeros(gpu, {1}));
+    live.clear();
+    for (int i = 0; i < count; ++i) DeviceTensor<int>::zeros(side, {1});
+    for (int i = 0; i < count; ++i) live.push_back(DeviceTensor<int>::zeros(gpu, {1}));
   });
-  const auto replay = [&](int passes, int on) {
-    outer.fill(gpu, passes);
-    enabled.fill(gpu, on);
-    graph.launch(Stream::create(gpu));
-    return counts.download(gpu);
-  };
-  CHECK(replay(4, 1) == std::vector{4, 10});
-  CHECK(replay(3, 0) == std::vector{3, 0});
-  CHECK(replay(0, 1) == std::vector{0, 0});
-
-  CHECK_REFUSED(run_if(gpu, enabled, [] {}), capture, "only inside a capture");
-  CHECK_REFUSED(gpu.capture([&] { run_if(gpu, counts, [] {}); }), invalid_argument, "one element");
-  CHECK_THROWS_AS((void)gpu.capture([&] { run_if(gpu, enabled, [] { throw std::logic_error("mine"); }); }),
-                  std::logic_error);
-  CHECK(replay(1, 1) == std::vector{1, 1});
+  CHECK_EQ(graph.allocated_bytes(), (count + 1) * sizeof(int));
+  CHECK_EQ(graph.to_dot().find(" -> n" + std::to_string(count) + ";"), std::string::npos);
 }

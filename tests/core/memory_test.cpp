@@ -115,6 +115,18 @@ TEST_CASE("running out of memory reports the sizes, and the next small request w
   CHECK(DeviceTensor<int>::zeros(gpu, {2}).download(gpu) == std::vector{0, 0});
 }
 
+TEST_CASE("a refused allocation leaves the free memory to other processes") {
+  const test::Rig rig({.devices = {{.memory_bytes = 64 << 20}}});
+  const Gpu gpu = rig.open();
+  const auto held = DeviceTensor<char>::zeros(gpu, {8 << 20});
+  const MemoryInfo before = gpu.memory();
+  CHECK_REFUSED(DeviceTensor<char>::uninitialized(gpu, {gpu.info().memory_bytes - (4 << 20)}), out_of_memory,
+                "requested");
+  CHECK_LE(gpu.memory().pooled_bytes, before.pooled_bytes);
+  CHECK(gpu.counters().allocations == Traffic{1, 8 << 20});
+  CHECK_EQ(gpu.counters().peak_bytes, 8 << 20);
+}
+
 TEST_CASE("memory freed on another stream is reclaimed before giving up" * test::simulator_only()) {
   for (const bool pools : {true, false}) {
     const test::Rig rig({.devices = {{.memory_bytes = 1 << 20, .memory_pools = pools}}});

@@ -1,6 +1,7 @@
 #include <barecuda/event.hpp>
 #include <barecuda/raw/driver.hpp>
 
+#include <algorithm>
 #include <random>
 #include <thread>
 
@@ -100,9 +101,7 @@ TEST_CASE("random programs over four streams match serial execution") {
   }
 }
 
-TEST_CASE("so do programs over more streams than a history has bits") {
-  run_random_program(test::Basic(), 80, 1);
-}
+TEST_CASE("so do programs over 150 streams") { run_random_program(test::Basic(), 150, 1); }
 
 TEST_CASE("so do programs on many threads of one Gpu") {
   const test::Basic basic({.schedule_seed = 3});
@@ -221,13 +220,97 @@ TEST_CASE("events order and time work, with either kind of wait") {
   }
 }
 
-TEST_CASE("a sleeping wait never calls the driver's spinning ones" * test::simulator_only()) {
+TEST_CASE("a sleeping wait polls, and then makes the call that flushes printf" * test::simulator_only()) {
   const test::Basic basic({}, {.sleeping_waits = true});
-  CHECK_EQ(basic.upload<int>({3}).download(basic.gpu)[0], 3);
+  const auto& simulator = basic.rig.simulator();
+  const auto x = basic.upload<int>({3});
+  const std::array<std::function<void()>, 3> waits{[&] { CHECK_EQ(x.download(basic.gpu)[0], 3); },
+                                                   [&] { basic.gpu.synchronize(); },
+                                                   [&] { Event::record(basic.gpu).synchronize(); }};
+  for (const auto& wait : waits) {
+    std::uint64_t blocking_calls = simulator.calls("cuEventSynchronize");
+    const std::uint64_t before = blocking_calls;
+    basic.gpu.stream().call_on_host({}, [&] { blocking_calls = simulator.calls("cuEventSynchronize"); });
+    wait();
+    CHECK_EQ(blocking_calls, before);
+    CHECK_EQ(simulator.calls("cuEventSynchronize"), before + 1);
+  }
+  CHECK_EQ(simulator.calls("cuStreamSynchronize"), 0);
+}
+
+TEST_CASE("among 150 streams, each waits only for those whose buffers it shares" * test::simulator_only()) {
+  const test::Basic basic;
+  const auto waits = [&] { return basic.rig.simulator().calls("cuStreamWaitEvent"); };
+  const auto weights = basic.upload<float>({1});
+  const auto shared = basic.upload<float>({10});
   basic.gpu.synchronize();
-  CHECK_EQ(
-      basic.rig.simulator().calls("cuStreamSynchronize") + basic.rig.simulator().calls("cuEventSynchronize"),
-      0);
+  std::vector<Stream> streams;
+  std::vector<DeviceTensor<float>> outputs;
+  for (int index = 0; index < 150; ++index) {
+    const Stream& stream = streams.emplace_back(Stream::create(basic.gpu));
+    const auto& out = outputs.emplace_back(DeviceTensor<float>::zeros(stream, {1}));
+    basic.add(stream, out, out);
+    basic.add(stream, out, weights);
+    if (index % 70 == 69) basic.add(stream, out, shared);
+  }
+  CHECK_EQ(waits(), 0);
+  shared.fill(streams[100], 0);
+  CHECK_EQ(waits(), 2);
+  weights.fill(basic.gpu, 0);
+  CHECK_EQ(waits(), 2 + 150);
+  basic.gpu.synchronize();
+  streams[100].synchronize();
+  for (std::size_t index = 0; index < 150; ++index)
+    CHECK_EQ(outputs[index].download(basic.gpu)[0], index % 70 == 69 ? 11 : 1);
+}
+
+TEST_CASE("dropping a tensor that two streams read makes neither wait" * test::simulator_only()) {
+  const test::Basic basic;
+  const auto& simulator = basic.rig.simulator();
+  const std::array streams{basic.gpu.stream(), Stream::create(basic.gpu)};
+  const std::array outputs{DeviceTensor<float>::zeros(streams[0], {1}),
+                           DeviceTensor<float>::zeros(streams[1], {1})};
+  const std::size_t bytes = simulator.census().device_bytes;
+  for (const bool joined : {false, true}) {
+    auto shared = std::optional(basic.upload<float>({1}));
+    basic.add(streams[0], outputs[0], *shared);
+    basic.add(streams[1], outputs[1], *shared);
+    if (joined) basic.add(streams[0], outputs[0], outputs[1]);
+    const std::uint64_t waits = simulator.calls("cuStreamWaitEvent");
+    shared.reset();
+    CHECK_EQ(simulator.calls("cuStreamWaitEvent"), waits);
+    // A stream that is behind both reads takes the memory back at once. Otherwise that comes after them.
+    if (!joined) std::ranges::for_each(streams, &Stream::synchronize);
+    CHECK_EQ(simulator.census().device_bytes, bytes);
+  }
+  CHECK_EQ(outputs[0].download(basic.gpu)[0], 4);
+}
+
+TEST_CASE("a failed wait for another stream leaves later work in order" * test::simulator_only()) {
+  for (const char* call : {"cuEventCreate", "cuEventRecord", "cuStreamWaitEvent"}) {
+    const test::Basic basic;
+    const Stream other = Stream::create(basic.gpu);
+    const auto y = DeviceTensor<float>::zeros(other, {1});
+    const auto x = basic.upload<float>({5});
+    basic.rig.simulator().fail(call, 999);
+    CHECK_REFUSED(basic.add(other, y, x), driver, call);
+    CHECK_EQ(basic.gpu.counters().launches, 0);
+    basic.add(other, y, x);
+    CHECK_EQ(y.download(other)[0], 5);
+  }
+}
+
+TEST_CASE("whatever a host callback throws goes to the log") {
+  static std::atomic<int> logged;
+  logged = 0;
+  const LogHook previous = set_log_hook([](std::string_view) noexcept { ++logged; });
+  const test::Rig rig;
+  const Gpu gpu = rig.open();
+  gpu.stream().call_on_host({}, [] { throw 7; });
+  gpu.stream().call_on_host({}, [] { throw std::logic_error("mine"); });
+  gpu.synchronize();
+  set_log_hook(previous);
+  CHECK_EQ(logged.load(), 2);
 }
 
 TEST_CASE("a host callback cannot call back in, and is destroyed on an application thread") {

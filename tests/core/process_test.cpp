@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <thread>
 
-#include "core/internals.hpp"
+#include "core/core.hpp"
 #include "support/alone.hpp"
 #include "support/basic.hpp"
 
@@ -71,7 +71,7 @@ TEST_CASE("fifty opens and closes give everything back") {
   const test::Rig rig;
   test::define_basic(rig);
   // On a GPU this keeps the context, whose creation takes most of a second; the pool still goes each time.
-  const auto context = test::on_gpu() ? detail::state_of(rig.open()).device->shared_context : nullptr;
+  const auto context = test::on_gpu() ? detail::state_of(rig.open()).shared_context() : nullptr;
   std::size_t first_free = 0;
   for (int cycle = 0; cycle < 50; ++cycle) {
     const auto gpu = rig.open<TestKernels>();

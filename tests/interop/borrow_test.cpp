@@ -56,6 +56,30 @@ TEST_CASE_FIXTURE(Lender,
   CHECK(values(memory.slice(0, 3, 5)) == Ints{9, 7});
 }
 
+TEST_CASE_FIXTURE(Lender, "memory that is borrowed inside a capture still follows its owner's work") {
+  const Stream owner = Stream::create(gpu);
+  const auto copy = DeviceTensor<int>::zeros(gpu, {1});
+  memory.fill(owner, 7);
+  const Graph graph = gpu.capture([&] {
+    copy.copy_from(
+        gpu, TensorView<int>(borrow(owner, {.data = memory.data(), .dtype = DType::i32, .shape = {1}})));
+  });
+  graph.launch(gpu);
+  CHECK_EQ(copy.download(gpu)[0], 7);
+}
+
+TEST_CASE_FIXTURE(Lender, "a loan that ends inside a capture still comes before later work") {
+  const Stream consumer = Stream::create(gpu);
+  const auto copy = DeviceTensor<int>::zeros(gpu, {1});
+  auto* lent = reinterpret_cast<dl::Managed*>(to_dlpack(consumer, memory));
+  raw::driver(gpu).memset_d32_async(reinterpret_cast<std::uintptr_t>(memory.data()), 7, 1, consumer.native());
+  const Graph graph = gpu.capture([&] {
+    lent->deleter(lent);
+    copy.fill(gpu, 1);
+  });
+  CHECK_EQ(memory.download(gpu)[0], 7);
+}
+
 TEST_CASE_FIXTURE(Lender, "memory that cannot be borrowed is refused, and stays its owner's") {
   const auto attempt = [&](void* data, const Shape& extents, std::vector<std::int64_t> steps = {}) {
     return borrow(gpu, {data, DType::i32, extents, std::move(steps), false, [&] { ++deletions; }});

@@ -1,3 +1,4 @@
+#include <barecuda/hot_section.hpp>
 #include <barecuda/library_handle.hpp>
 
 #include <array>
@@ -43,6 +44,23 @@ struct Work {
   }
   Trial product, conv;
 };
+
+TEST_CASE("a plan runs in a HotSection, whether or not it needs working memory") {
+  for_each_backend([](const Gpu& gpu, const Backend& backend) {
+    Matmul spec = split_product();
+    spec.engine = backend.engine;
+    const MatmulPlan plan = MatmulPlanner(gpu).plan(spec);
+    const Trial trial(gpu, spec, 1, {.input = 1, .out = 1});
+    const std::uint64_t allocations = gpu.counters().allocations.count;
+    {
+      const HotSection section;
+      trial.run(gpu, plan);
+      CHECK_REFUSED(AnyView::uninitialized(gpu, DType::f32, {1}), forbidden, "HotSection");
+    }
+    CHECK_GT(gpu.counters().allocations.count, allocations);
+    CHECK_EQ(trial.error(gpu), "");
+  });
+}
 
 TEST_CASE("the first use of each library may be inside a capture") {
   release_library_handles();

@@ -5,7 +5,7 @@
 
 #include "base/fail.hpp"
 #include "bench/host_suites.hpp"
-#include "core/internals.hpp"
+#include "core/core.hpp"
 
 namespace barecuda::bench {
 namespace {

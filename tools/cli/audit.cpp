@@ -8,7 +8,7 @@
 
 #include "cli/gpu_flags.hpp"
 #include "cli/toolchain/support.hpp"
-#include "core/opening.hpp"
+#include "core/core.hpp"
 
 namespace barecuda::cli {
 namespace {

@@ -8,7 +8,7 @@
 #include "base/json.hpp"
 #include "cli/gpu_flags.hpp"
 #include "cli/print.hpp"
-#include "core/opening.hpp"
+#include "core/core.hpp"
 #include "loader/driver.hpp"
 #include "loader/libraries.hpp"
 

@@ -15,6 +15,20 @@ struct Status {
   explicit Status(Code status) : code(static_cast<int>(status)) {}
 };
 
+/// What a driver call that fails leaves where a new handle was to go. Using it ends the process.
+inline constexpr std::uintptr_t spoiled_handle = 0xdead0000;
+
+template <class Argument>
+void spoil([[maybe_unused]] Argument argument) noexcept {
+  constexpr auto is_any = []<class... Handle>(Handle... /*kinds*/) {
+    return (std::is_same_v<Argument, Handle*> || ...);
+  };
+  if constexpr (is_any(raw::Stream{}, raw::Event{}, raw::Pool{}, raw::Module{}, raw::Graph{},
+                       raw::GraphExec{})) {
+    if (argument != nullptr) *argument = reinterpret_cast<std::remove_pointer_t<Argument>>(spoiled_handle);
+  }
+}
+
 template <class Signature>
 struct Export;
 
@@ -27,11 +41,12 @@ struct Export<Result(Args...)> {
       return Implementation(args...);
     } else {
       try {
-        if (const int injected = note_call(Symbol); injected != 0) return static_cast<Result>(injected);
+        if (const int injected = note_call(Symbol); injected != 0) throw Status(injected);
         [[maybe_unused]] const Guard guard{};
         Implementation(args...);
         return Result{};
       } catch (const Status& status) {
+        (spoil(args), ...);
         return static_cast<Result>(status.code);
       }
     }

@@ -7,13 +7,16 @@
 
 #include "base/fail.hpp"
 #include "base/text.hpp"
+#include "kernels/value_kernel.hpp"
 #include "math/builtin/steps.hpp"
 
 namespace barecuda::builtin {
 namespace {
 
 using detail::cat;
+using detail::LaunchUses;
 using detail::Operands;
+using detail::ValueKernel;
 using MapBytes = raw::TensorMapBytes;
 
 template <class Signature>
@@ -21,12 +24,9 @@ Kernel<Signature> find_kernel(const Gpu& gpu, std::string_view area, std::string
   return detail::load(gpu, embedded_area(area)).kernel<Signature>(entry);
 }
 
-Launch launch_of(const Step& step, std::vector<Use> uses) {
-  return {.grid = step.blocks,
-          .block = step.threads,
-          .shared_bytes = step.shared_bytes,
-          .cluster = step.cluster,
-          .uses = std::move(uses)};
+Launch launch_of(const Step& step) {
+  return {
+      .grid = step.blocks, .block = step.threads, .shared_bytes = step.shared_bytes, .cluster = step.cluster};
 }
 
 AnyView scratch_of(const Stream& stream, int64_t bytes) {
@@ -76,8 +76,7 @@ class BuiltinRoutine final : public detail::Routine {
     problem.a.data = input.data();
     problem.b.data = weights.data();
     if (!steps_.reduction) {
-      multiply(stream, steps, with_output(problem, operands),
-               output_uses(operands, {reads(input), reads(weights)}));
+      multiply(stream, steps, with_output(problem, operands), output_uses(operands, input, weights));
       return;
     }
     const AnyView partials = scratch_of(stream, steps_.partial_bytes);
@@ -85,8 +84,7 @@ class BuiltinRoutine final : public detail::Routine {
     multiply(stream, steps, problem, {reads(input), reads(weights), writes(partials)});
     gemm::Problem reduction = with_output(steps_.reduction->problem, operands);
     reduction.a.data = partials.data();
-    reduce_->launch(stream, launch_of(*steps_.reduction, output_uses(operands, {reads(partials)})),
-                    reduction);
+    reduce_->launch(stream, launch_of(*steps_.reduction), output_uses(operands, partials), reduction);
   }
 
   [[nodiscard]] std::string weights_layout() const override {
@@ -115,44 +113,41 @@ class BuiltinRoutine final : public detail::Routine {
     return problem;
   }
 
-  static std::vector<Use> output_uses(const Operands& operands, std::initializer_list<Use> others) {
-    std::vector<Use> uses;
-    uses.reserve(others.size() + 3);
-    uses.assign(others);
-    uses.insert(uses.end(), {reads(operands.bias), reads(operands.residual), writes(operands.out)});
-    return uses;
+  template <class... Views>
+  static LaunchUses output_uses(const Operands& operands, const Views&... inputs) {
+    return {reads(inputs)..., reads(operands.bias), reads(operands.residual), writes(operands.out)};
   }
 
   /// Replaces each given operand that needs a copy by that copy, all in one launch.
   void repack(const Stream& stream, AnyView* input, AnyView* weights) const {
     gemm::Repacks jobs;
-    std::vector<Use> uses;
-    std::vector<AnyView> originals;
+    LaunchUses uses;
+    std::array<AnyView, 2> originals;
+    std::size_t count = 0;
     const auto add = [&](AnyView* operand, const gemm::Repack& copy) {
       if (operand == nullptr || copy.vectors == 0) return;
-      gemm::Repack& job = originals.empty() ? jobs.first : jobs.second;
-      originals.push_back(std::exchange(*operand, scratch_of(stream, bytes_of(copy))));
-      job = copy;
-      job.from = originals.back().data();
+      const AnyView& original = originals.at(count) =
+          std::exchange(*operand, scratch_of(stream, bytes_of(copy)));
+      gemm::Repack& job = (count == 0 ? jobs.first : jobs.second) = copy;
+      job.from = original.data();
       job.to = operand->data();
-      uses.insert(uses.end(), {reads(originals.back()), writes(*operand)});
+      uses.at(2 * count) = reads(original);
+      uses.at(2 * count + 1) = writes(*operand);
+      ++count;
     };
     add(input, steps_.input_copy);
     add(weights, steps_.weights_copy);
-    if (originals.empty()) return;
+    if (count == 0) return;
     const int64_t blocks =
         ceil_div(std::max(jobs.first.vectors, jobs.second.vectors), gemm::kElementwiseThreads);
-    repack_->launch(
-        stream,
-        {.grid = {blocks, originals.size()}, .block = gemm::kElementwiseThreads, .uses = std::move(uses)},
-        jobs);
+    repack_->launch(stream, {.grid = {blocks, count}, .block = gemm::kElementwiseThreads}, uses, jobs);
   }
 
   void multiply(const Stream& stream, const Steps& steps, const gemm::Problem& problem,
-                std::vector<Use> uses) const {
-    const Launch launch = launch_of(steps.product, std::move(uses));
+                const LaunchUses& uses) const {
+    const Launch launch = launch_of(steps.product);
     if (!steps.hopper) {
-      product_->launch(stream, launch, problem);
+      product_->launch(stream, launch, uses, problem);
       return;
     }
     const auto map = [&](detail::TensorMapLayout layout, const void* data) {
@@ -160,17 +155,17 @@ class BuiltinRoutine final : public detail::Routine {
       return detail::encode(stream, layout);
     };
     const HopperExtras& extras = *steps.hopper;
-    hopper_->launch(stream, launch, map(extras.a, problem.a.data), map(extras.b, problem.b.data),
+    hopper_->launch(stream, launch, uses, map(extras.a, problem.a.data), map(extras.b, problem.b.data),
                     extras.pipeline.slabs == 0 ? MapBytes{} : map(extras.d, problem.epilogue.d), problem,
                     extras.pipeline);
   }
 
   Steps steps_;
   Steps scaled_;  ///< The same kernels, for runs whose alpha is not 1.
-  std::optional<Kernel<void(gemm::Repacks)>> repack_;
-  std::optional<Kernel<void(gemm::Problem)>> product_;
-  std::optional<Kernel<HopperSignature>> hopper_;
-  std::optional<Kernel<void(gemm::Problem)>> reduce_;
+  std::optional<ValueKernel<void(gemm::Repacks)>> repack_;
+  std::optional<ValueKernel<void(gemm::Problem)>> product_;
+  std::optional<ValueKernel<HopperSignature>> hopper_;
+  std::optional<ValueKernel<void(gemm::Problem)>> reduce_;
 };
 
 }  // namespace

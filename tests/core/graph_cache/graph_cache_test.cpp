@@ -121,3 +121,17 @@ TEST_CASE("misuse is refused, and the cache stays usable") {
   CHECK_EQ(cache.stats().graphs, 0);
   CHECK_EQ(echo(cache, 1), 1);
 }
+
+TEST_CASE("the cache comes back under its budget after a request that is over it") {
+  const test::Rig rig;
+  const Gpu gpu = rig.open();
+  const GraphCache cache(gpu, mebibyte);
+  Echo echo(gpu);
+  for (int round = 0; round < 2; ++round) {
+    CHECK_EQ(echo(cache, 100 + round, 8 * mebibyte), 100 + round);
+    CHECK_GE(cache.stats().scratch_bytes, 8 * mebibyte);
+    for (int key = 0; key < 5; ++key) CHECK_EQ(echo(cache, key), key);
+    CHECK_EQ(cache.stats().scratch_bytes, 1024);
+    CHECK_EQ(cache.stats().graphs, 5);
+  }
+}

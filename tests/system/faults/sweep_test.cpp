@@ -42,6 +42,24 @@ std::vector<float> streams_and_graphs(const test::Rig& rig) {
   return x.download(gpu);
 }
 
+std::vector<float> conditional_nodes(const test::Rig& rig) {
+  const auto gpu = rig.open<TestKernels>();
+  const auto add = gpu.load(TestKernels::basic).kernel<decltype(axpy)>("axpy");
+  const Stream side = Stream::create(gpu);
+  const auto x = DeviceTensor<float>::upload(gpu, std::array{1.F, 2.F});
+  const auto flag = DeviceTensor<int>::upload(gpu, std::array{1});
+  gpu.capture([&] {
+       run_while(side, flag, [&] {
+         run_if(gpu, flag, [&] { add.launch(side, {.block = 2}, x, x, 4, 2); });
+         flag.fill(side, 0);
+       });
+       gpu.stream().enqueue({reads(x)}, [](NativeStream) {});
+     })
+      .launch(gpu);
+  side.call_on_host({reads(x)}, [] {});
+  return x.download(gpu);
+}
+
 std::vector<float> planned_math(const test::Rig& rig, const Profile& profile) {
   const Gpu gpu = rig.open(profile);
   const auto x = DeviceTensor<float>::upload(gpu, std::array{1.F, 2.F});
@@ -169,6 +187,8 @@ TEST_CASE("any driver call may fail under streams and graphs") {
   sweep_driver_calls(streams_and_graphs, false);
 }
 TEST_CASE("any host allocation may fail under streams and graphs") { sweep_allocations(streams_and_graphs); }
+TEST_CASE("any driver call may fail under conditional nodes") { sweep_driver_calls(conditional_nodes); }
+TEST_CASE("any host allocation may fail under conditional nodes") { sweep_allocations(conditional_nodes); }
 TEST_CASE("any driver or library call may fail under vendor math") { sweep_driver_calls(vendor_math); }
 TEST_CASE("any host allocation may fail under vendor math") { sweep_allocations(vendor_math); }
 TEST_CASE("any driver call may fail under built-in math") { sweep_driver_calls(builtin_math); }
@@ -199,4 +219,26 @@ TEST_CASE("launches, fills and replays allocate nothing on the heap, even across
   }
   CHECK_EQ(allocations_made, before);
   CHECK_EQ(x.download(other)[0], 2);
+}
+
+TEST_CASE("nor do launches with uses, dependent launches, or runs of a plan") {
+  const test::Basic basic({.devices = {{.capability = {9, 0}}}});
+  const Gpu& gpu = basic.gpu;
+  const auto add = basic.module.kernel<decltype(axpy)>("axpy");
+  const auto dependent = basic.module.kernel<decltype(increment)>("increment");
+  REQUIRE(dependent.info().dependent_launch);
+  const auto count = basic.upload<int>({0});
+  const auto x = DeviceTensor<float>::zeros(gpu, {64, 64});
+  const auto y = DeviceTensor<float>::zeros(gpu, {64, 64});
+  const auto product = MatmulPlanner(gpu).plan({.m = 64, .n = 64, .k = 64, .b_transposed = true});
+  const auto convolution = ConvPlanner(gpu).plan({.c = 64, .w = 64, .k = 64, .layout = Layout::nhwc});
+  REQUIRE_EQ(product.info().workspace_bytes + convolution.info().workspace_bytes, 0);
+  const Launch with_uses{.uses = {reads(count)}};
+  const std::uint64_t before = allocations_made;
+  add.launch(gpu, with_uses, x, x, 1, 1);
+  dependent.launch(gpu, {}, count);
+  product.run(gpu, x, x, y);
+  convolution.run(gpu, y, y, x);
+  CHECK_EQ(allocations_made, before);
+  CHECK_EQ(count.download(gpu)[0], 1);
 }

@@ -34,6 +34,14 @@ TEST_CASE("unloading a plugin runs its pending callbacks and gives everything ba
   }
 }
 
+TEST_CASE("unloading a plugin runs the callbacks of a Gpu that it never destroys") {
+  if (ran_alone()) return;
+  const Rig rig;
+  std::atomic<int> callbacks_run = 0;
+  run_and_unload({rig.options().driver_path.c_str(), false, 3, &callbacks_run, true});
+  CHECK_EQ(callbacks_run, 3);
+}
+
 TEST_CASE("unloading a plugin destroys its idle library handles" * simulator_only()) {
   if (ran_alone()) return;
   const Rig rig;

@@ -1,8 +1,10 @@
-// Eight threads mix launches, both engines, captures, drops and reopening. SOAK_SECONDS keeps them at it.
+// Eight threads mix launches, both engines, captures that work and captures that fail, drops and reopening,
+// on new streams and on 150 that they share. SOAK_SECONDS keeps them at it.
 
 #include <malloc.h>
 
 #include <barecuda/barecuda.hpp>
+#include <barecuda/raw/driver.hpp>
 #include <cstdlib>
 #include <random>
 #include <thread>
@@ -16,11 +18,38 @@ namespace {
 constexpr int soak_side = 16;
 constexpr std::size_t soak_size = std::size_t{soak_side} * soak_side;
 
+/// Breaks a capture of `body` in one of three ways. Returns whether that came out as an exception.
+bool capture_fails(const Gpu& gpu, const Stream& stream, detail::FunctionRef<void()> body,
+                   std::mt19937& random) {
+  const auto flag = DeviceTensor<int>::zeros(stream, {1});
+  const auto how = random() % 3;
+  const auto throwing = [&] {
+    body();
+    throw std::logic_error("the body's own");
+  };
+  try {
+    (void)gpu.capture([&] {
+      if (how == 0) throwing();
+      if (how == 1) run_while(stream, flag, throwing);
+      body();
+      stream.enqueue({}, [&](NativeStream native) { raw::driver(gpu).stream_synchronize(native); });
+    });
+  } catch (const std::logic_error&) {
+    return how != 2;
+  } catch (const Error& error) {
+    return how == 2 && error.kind() == ErrorKind::capture;
+  }
+  return false;
+}
+
 /// One job, whose small whole numbers make every engine exact. Returns whether its result is right.
 bool soak_job(const test::Rig& rig, const Runtime<TestKernels>& shared, const TensorView<const float>& ones,
-              std::mt19937& random) {
+              std::span<const Stream> streams, std::mt19937& random) {
   const auto gpu = random() % 8 == 0 ? rig.open<TestKernels>(Profile::with_libraries()) : shared;
-  const Stream stream = random() % 2 == 0 ? Stream::create(gpu) : gpu.stream();
+  const auto kind = random() % 4;
+  const Stream stream = kind == 0   ? Stream::create(gpu)
+                        : kind == 1 ? gpu.stream()
+                                    : streams[random() % streams.size()];
   const Engine engine = random() % 2 == 0 ? Engine::builtin : Engine::vendor;
   const auto value = static_cast<float>(random() % 16);
   const auto x = DeviceTensor<float>::upload(stream, std::vector(soak_size, value));
@@ -37,6 +66,7 @@ bool soak_job(const test::Rig& rig, const Runtime<TestKernels>& shared, const Te
         .kernel<decltype(axpy)>("axpy")
         .launch(stream, {.block = soak_size}, y, x, 1, soak_size);
   };
+  if (random() % 4 == 0 && !capture_fails(gpu, stream, body, random)) return false;
   if (random() % 2 == 0) {
     body();
   } else {
@@ -52,6 +82,8 @@ TEST_CASE("many threads get right results, and memory stays flat") {
   const test::Basic basic({.schedule_seed = 1});
   const auto gpu = basic.rig.open<TestKernels>(Profile::with_libraries());
   const auto ones = basic.upload(std::vector(soak_size, 1.0F));
+  std::vector<Stream> streams;
+  while (streams.size() < 150) streams.push_back(Stream::create(gpu));
   std::atomic<unsigned> seed = 0;
   std::atomic<int> wrong = 0;
   std::atomic<std::size_t> jobs = 0;
@@ -63,7 +95,7 @@ TEST_CASE("many threads get right results, and memory stays flat") {
       thread = std::jthread([&] {
         std::mt19937 random(seed++);
         for (int job = 0; job < 12 || std::chrono::steady_clock::now() < end; ++job, ++jobs)
-          wrong += soak_job(basic.rig, gpu, ones, random) ? 0 : 1;
+          wrong += soak_job(basic.rig, gpu, ones, streams, random) ? 0 : 1;
       });
     }
   };

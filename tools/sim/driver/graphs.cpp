@@ -65,22 +65,46 @@ std::shared_ptr<Graph> graph_at(raw::Graph handle) {
                                                                    : machine().graphs.at(handle);
 }
 
-void begin(raw::Stream handle, raw::CaptureMode mode, std::shared_ptr<Graph> graph) {
+void begin(raw::Stream handle, raw::CaptureMode mode, const std::shared_ptr<Graph>& existing) {
   Stream& stream = stream_at(handle);
   require(!stream.capture, Result::illegal_state);
-  stream.capture =
-      std::make_shared<Capture>(Capture{mode, std::this_thread::get_id(), &stream, std::move(graph)});
+  const auto graph = existing ? existing : std::make_shared<Graph>();
+  stream.capture = std::make_shared<Capture>(
+      Capture{mode, std::this_thread::get_id(), &stream, graph, existing != nullptr, graph->nodes.size()});
 }
 
 bool all_joined(const Stream& origin) {
   const Graph& graph = *origin.capture->graph;
   std::vector<bool> reached(graph.nodes.size());
   for (raw::Node node : origin.frontier) reached[node_at(node).index] = true;
-  for (std::size_t i = reached.size(); i-- > 0;) {
+  for (std::size_t i = reached.size(); i-- > origin.capture->first_node;) {
     if (!reached[i]) return false;
     for (raw::Node earlier : graph.nodes[i].after) reached[node_at(earlier).index] = true;
   }
   return true;
+}
+
+/// Whether `holds` is true of a body of one of the graph's conditional nodes, however deep.
+template <class Predicate>
+bool any_body(const Graph& graph, Predicate holds) {
+  return std::ranges::any_of(graph.nodes, [&](const Node& node) {
+    return node.conditional && (holds(*graph_at(node.body)) || any_body(*graph_at(node.body), holds));
+  });
+}
+
+/// What the driver does to a graph that is destroyed, and to one whose capture ends with an error.
+void free_graph(Graph& graph) {
+  if (graph.freed || any_body(graph, [](const Graph& body) { return body.freed; }))
+    crash(
+        "a graph was destroyed after a capture into it, or into one of its bodies, had ended with an error");
+  graph.freed = true;
+}
+
+bool same_topology(const Graph& first, const Graph& second) {
+  return std::ranges::equal(first.nodes, second.nodes, [](const Node& a, const Node& b) {
+    return a.conditional == b.conditional && indices_of(a.after) == indices_of(b.after) &&
+           (!a.conditional || same_topology(*graph_at(a.body), *graph_at(b.body)));
+  });
 }
 
 /// An executable shares the nodes of its graph, and has launch state of its own.
@@ -141,14 +165,12 @@ void set_condition(std::uint64_t handle, bool value) { machine().conditions.at(h
 
 void api::thread_exchange_capture_mode(CaptureMode* mode) { std::swap(*mode, thread_mode); }
 
-void api::stream_begin_capture(Stream stream, CaptureMode mode) {
-  begin(stream, mode, std::make_shared<sim::Graph>());
-}
+void api::stream_begin_capture(Stream stream, CaptureMode mode) { begin(stream, mode, nullptr); }
 
-void api::stream_begin_capture_to_graph(Stream stream, Graph graph, const Node* /*after*/,
+void api::stream_begin_capture_to_graph(Stream stream, Graph graph, const Node* after,
                                         const EdgeData* /*edges*/, Size count, CaptureMode mode) {
-  require(count == 0, Result::not_supported);
   begin(stream, mode, graph_at(graph));
+  stream_at(stream).frontier.assign(after, after + count);
 }
 
 void api::stream_end_capture(Stream stream, Graph* graph) {
@@ -157,11 +179,10 @@ void api::stream_end_capture(Stream stream, Graph* graph) {
   require(capture && capture->origin == &origin, Result::illegal_state);
   const bool joined = all_joined(origin);
   abandon_capture(origin);
-  *graph = nullptr;
+  if (capture->invalidated || !joined) free_graph(*capture->graph);
   require(!capture->invalidated, Result::stream_capture_invalidated);
   require(joined, Result::stream_capture_unjoined);
-  const bool is_body = capture->graph.use_count() > 1;
-  *graph = is_body ? lend(capture->graph) : machine().graphs.add(capture->graph);
+  *graph = capture->extending ? lend(capture->graph) : machine().graphs.add(capture->graph);
 }
 
 void api::stream_is_capturing(Stream stream, CaptureStatus* status) {
@@ -209,6 +230,8 @@ void api::graph_add_node(Node* node, Graph graph, const Node* after, const EdgeD
   const bool loop = parameters->conditional_type == raw::ConditionalType::loop;
   sim::Node& added =
       add_node(*graph_at(graph), {after, after + count}, [body, loop, handle = parameters->handle] {
+        if (body->nodes.empty() && machine().config.cuda < Version{12, 8})
+          throw std::runtime_error("a conditional node has an empty body, on which this driver hangs");
         for (bool again = true; again && machine().conditions.at(handle); again = loop) Replay{body}();
       });
   added.conditional = true;
@@ -217,21 +240,23 @@ void api::graph_add_node(Node* node, Graph graph, const Node* after, const EdgeD
   *node = reinterpret_cast<Node>(&added);
 }
 
-void api::graph_destroy(Graph graph) { machine().graphs.remove(graph); }
+void api::graph_destroy(Graph graph) {
+  free_graph(*machine().graphs.at(graph));
+  machine().graphs.remove(graph);
+}
 
 void api::graph_instantiate(GraphExec* executable, Graph graph, unsigned long long /*flags*/) {
   current();
+  require(!any_body(*graph_at(graph), [](const sim::Graph& body) {
+    return std::ranges::any_of(body.nodes, &sim::Node::host_function);
+  }));
   *executable = machine().executables.add(executable_of(graph_at(graph)));
 }
 
 void api::graph_exec_update(GraphExec executable, Graph graph, UpdateResult* why) {
   sim::Graph& updated = *machine().executables.at(executable);
   const auto replacement = graph_at(graph);
-  const bool same = std::ranges::equal(graph_at(updated.nodes.front().body)->nodes, replacement->nodes,
-                                       [](const sim::Node& a, const sim::Node& b) {
-                                         return !a.conditional && !b.conditional &&
-                                                indices_of(a.after) == indices_of(b.after);
-                                       });
+  const bool same = same_topology(*graph_at(updated.nodes.front().body), *replacement);
   *why = {.result = same ? 0 : 2};
   require(same, Result::graph_exec_update_failure);
   updated = *executable_of(replacement);

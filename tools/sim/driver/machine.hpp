@@ -20,6 +20,9 @@ inline void require(bool condition, Result otherwise = Result::invalid_value) {
   if (!condition) throw Status(otherwise);
 }
 
+/// For what makes the real driver crash.
+[[noreturn]] void crash(const char* reason);
+
 struct Device {
   testing::SimulatedDevice config;
   int retains = 0;
@@ -34,6 +37,7 @@ struct Task {
   Device* device = nullptr;
   std::vector<std::shared_ptr<Task>> after{};
   std::function<void()> work{};
+  bool running = false;  ///< On a thread that has let go of the lock, as a host function does.
   bool done = false;
   bool asked = false;
   double finished_ms = 0;
@@ -47,6 +51,7 @@ struct Node {
   std::vector<raw::Node> after{};
   std::function<void()> work{};
   bool unfreed_allocation = false;
+  bool host_function = false;
   bool conditional = false;
   raw::Graph body = nullptr;
 };
@@ -54,6 +59,7 @@ struct Node {
 struct Graph {
   std::deque<Node> nodes;
   bool launched = false;
+  bool freed = false;  ///< By the failed end of a capture into it, though someone still has its handle.
 };
 
 struct Stream;
@@ -63,6 +69,8 @@ struct Capture {
   std::thread::id thread{};
   Stream* origin = nullptr;
   std::shared_ptr<Graph> graph{};
+  bool extending = false;      ///< The graph was given to it,
+  std::size_t first_node = 0;  ///< and had this many nodes.
   bool invalidated = false;
 };
 
@@ -105,11 +113,15 @@ class Handles {
     return handle;
   }
   [[nodiscard]] const std::shared_ptr<Object>& at(Handle handle) const {
+    if (reinterpret_cast<std::uintptr_t>(handle) == spoiled_handle) crash("a failed call's handle was used");
     const auto found = objects_.find(handle);
     require(found != objects_.end(), Result::invalid_handle);
     return found->second;
   }
-  void remove(Handle handle) { require(objects_.erase(handle) == 1, Result::invalid_handle); }
+  void remove(Handle handle) {
+    (void)at(handle);
+    objects_.erase(handle);
+  }
   [[nodiscard]] const auto& all() const noexcept { return objects_; }
 
  private:

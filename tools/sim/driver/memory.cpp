@@ -166,6 +166,8 @@ void api::mem_alloc_from_pool_async(Address* address, Size bytes, Pool pool, Str
   };
   // A real pool reuses at once what this stream has freed.
   if (!fits() && !on.capture) run(TaskRef(on.last));
+  // It grows piece by piece, and keeps the pieces when they turn out not to be enough.
+  if (!fits()) device.pool_reserved = device.config.memory_bytes - device.plain_bytes;
   require(fits(), Result::out_of_memory);
 
   const Address start = allocate({.kind = Kind::pooled, .device = &device, .bytes = bytes, .live = false});

@@ -7,23 +7,24 @@
 namespace barecuda::sim {
 namespace {
 
-/// A real queue is finite too: a stream that falls this far behind catches up.
+/// A real queue is finite too. A call that finds it this full blocks until the stream has caught up.
 constexpr std::size_t longest_backlog = 2048;
 
 /// False if the work is stalled.
 bool execute(Task& task) {
+  if (std::exchange(task.running, true)) return false;
   auto work = std::move(task.work);
-  task.done = true;
   try {
     if (work && task.device->fault == Result::success) work();
   } catch (const Stalled&) {
     task.work = std::move(work);
-    task.done = false;
+    task.running = false;
     return false;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "barecuda simulator: device fault: %s\n", error.what());
     task.device->fault = Result::illegal_address;
   }
+  task.done = true;
   task.finished_ms =
       std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now().time_since_epoch()).count();
   return true;
@@ -54,6 +55,22 @@ bool try_to_finish(const TaskRef& task) {
   return run_quietly(task);
 }
 
+/// Lets other threads call the driver for as long as it lives.
+class Unlocked {
+ public:
+  Unlocked() { lock().unlock(); }
+  Unlocked(const Unlocked&) = delete;
+  Unlocked& operator=(const Unlocked&) = delete;
+  ~Unlocked() { lock().lock(); }
+};
+
+void finish(const TaskRef& task) {
+  while (!try_to_finish(task)) {
+    const Unlocked unlocked;  // Another thread has yet to enqueue its part, or is in a host function.
+    std::this_thread::sleep_for(std::chrono::microseconds(100));
+  }
+}
+
 void maybe_run_a_random_stream() {
   Machine& state = machine();
   if (state.config.schedule_seed == 0 || state.streams.all().empty() || state.random() % 4 != 0) return;
@@ -61,12 +78,14 @@ void maybe_run_a_random_stream() {
   run_quietly(std::next(state.streams.all().begin(), skipped)->second->last);
 }
 
-void append(Stream& stream, std::function<void()> work, const TaskRef& also_after = nullptr) {
+TaskRef append(Stream& stream, std::function<void()> work, const TaskRef& also_after = nullptr) {
   stream.backlog = stream.last && !stream.last->done ? stream.backlog + 1 : 0;
   stream.last = std::make_shared<Task>(
       Task{.device = stream.device, .after = {also_after, stream.last}, .work = std::move(work)});
-  if (stream.backlog > longest_backlog) run_quietly(stream.last);
+  TaskRef appended = stream.last;
+  if (stream.backlog > longest_backlog) finish(appended);
   maybe_run_a_random_stream();
+  return appended;
 }
 
 /// Unfinished work is reported as such once, and has finished when asked again.
@@ -97,6 +116,11 @@ void wait_inside_capture(Stream& stream, const Event& event) {
 
 }  // namespace
 
+void crash(const char* reason) {
+  std::fprintf(stderr, "barecuda simulator: the real driver would crash here: %s\n", reason);
+  std::abort();
+}
+
 Stream& stream_at(raw::Stream handle) {
   // 0 and 1 both name the legacy default stream.
   const bool legacy = reinterpret_cast<std::uintptr_t>(handle) <= 1;
@@ -119,11 +143,7 @@ Node* enqueue(Stream& stream, std::function<void()> work) {
 }
 
 void run(const TaskRef& task) {
-  while (!try_to_finish(task)) {
-    lock().unlock();  // Another thread has yet to enqueue its part.
-    std::this_thread::sleep_for(std::chrono::microseconds(100));
-    lock().lock();
-  }
+  finish(task);
   if (task) healthy(*task->device);
 }
 
@@ -188,7 +208,12 @@ void api::stream_get_ctx(Stream stream, Context* context) {
 }
 
 void api::launch_host_func(Stream stream, HostFunction function, void* data) {
-  enqueue(stream_at(stream), [=] { function(data); });
+  // As on a GPU, a host function that takes long holds up its own stream and nothing else.
+  sim::Node* node = enqueue(stream_at(stream), [=] {
+    const Unlocked unlocked;
+    function(data);
+  });
+  if (node != nullptr) node->host_function = true;
 }
 
 void api::event_create(Event* event, unsigned /*flags*/) {
@@ -199,18 +224,18 @@ void api::event_destroy(Event event) { machine().events.remove(event); }
 
 void api::event_record(Event event, Stream stream) {
   sim::Stream& on = stream_at(stream);
-  sim::Event& recorded = *machine().events.at(event);
+  const auto kept = machine().events.at(event);
+  sim::Event& recorded = *kept;
   require(recorded.device == on.device, Result::invalid_handle);
   if (on.capture) {
     require(!on.capture->invalidated, Result::stream_capture_invalidated);
     recorded = {.device = on.device, .capture = on.capture, .captured = true, .frontier = on.frontier};
   } else {
-    append(on, nullptr);
-    recorded = {.device = on.device, .task = on.last};
+    recorded = {.device = on.device, .task = append(on, nullptr)};
   }
 }
 
-void api::event_query(Event event) { poll(settled_event(event).task); }
+void api::event_query(Event event) { poll(TaskRef(settled_event(event).task)); }
 
 void api::event_synchronize(Event event) { run(TaskRef(settled_event(event).task)); }
 

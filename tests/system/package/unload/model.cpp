@@ -23,6 +23,7 @@ extern "C" [[gnu::visibility("default")]] void run_model(const ModelRequest& req
   using namespace barecuda;
   const Gpu gpu = Gpu::open(0, Profile::with_libraries(), {.driver_path = request.driver});
   model = {gpu, DeviceTensor<float>::zeros(gpu, {1 << 20})};
+  if (request.leaks_gpu) static const auto* const leaked [[maybe_unused]] = new Gpu(gpu);
   if (request.uses_cublas) (void)LibraryHandle::borrow(gpu, Library::cublas);
   for (int i = 0; i < request.callbacks; ++i) {
     gpu.stream().call_on_host({}, [count = request.callbacks_run] {

@@ -9,6 +9,7 @@ struct ModelRequest {
   bool uses_cublas;
   int callbacks;
   std::atomic<int>* callbacks_run;
+  bool leaks_gpu = false;
 };
 
 using RunModel = void(const ModelRequest&);
