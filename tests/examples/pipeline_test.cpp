@@ -8,10 +8,6 @@ TEST_CASE("the pipeline keeps its batches apart and in order") {
   constexpr unsigned outputs = 1000;
   for (const unsigned seed : {0U, 1U, 2U}) {
     const barecuda::test::Rig rig({.schedule_seed = seed});
-    rig.define<Digest>("digest", [](const barecuda::testing::Grid&, unsigned* out, const unsigned* in,
-                                    unsigned count, int rounds) {
-      for (unsigned i = 0; i < count; ++i) out[i] = digest_pair(in[i], in[count + i], rounds);
-    });
     std::vector<unsigned> got;
     Pipeline(rig.open<PipelineKernels>(), outputs, 3)
         .run(

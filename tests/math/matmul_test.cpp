@@ -145,7 +145,9 @@ TEST_CASE("each operand may start one element in") {
 }
 
 TEST_CASE("a batch of more than 65535 matrices") {
-  for_each_backend([](const Gpu& gpu, const Backend&) {
+  for_each_backend([](const Gpu& gpu, const Backend& backend) {
+    if (!on_gpu() && backend.engine == Engine::builtin)
+      return;  // Interpreting 70,000 blocks takes half a minute.
     const Matmul spec{.m = 2, .n = 2, .k = 2, .batch = {70'000}};
     const Trial trial(gpu, spec);
     trial.run(gpu, MatmulPlanner(gpu).plan(spec));

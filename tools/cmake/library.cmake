@@ -46,3 +46,6 @@ foreach(target barecuda barecuda_shared)
     target_link_libraries(${target} PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
   endif()
 endforeach()
+
+# Every load of a module hashes its image, which without optimisation takes most of the time of many tests.
+set_source_files_properties(${PROJECT_SOURCE_DIR}/src/base/sha256.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Dev>:-O2>)

@@ -14,6 +14,8 @@ class SimulatorControl {
   virtual bool cancel_failures() = 0;
   virtual std::uint64_t calls(std::string_view symbol) = 0;
   virtual testing::Census census() = 0;
+  /// How many the interpreter has executed on this machine.
+  virtual std::uint64_t warp_instructions() = 0;
 
  protected:
   ~SimulatorControl() = default;

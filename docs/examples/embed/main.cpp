@@ -1,5 +1,6 @@
 // Sentence embeddings from all-MiniLM-L6-v2. README.md has the commands.
 #include <algorithm>
+#include <barecuda/testing/simulator.hpp>
 #include <barecuda/tuner.hpp>
 #include <chrono>
 #include <cstdio>
@@ -7,7 +8,6 @@
 
 #include "flags.hpp"
 #include "lines.hpp"
-#include "stand_ins.hpp"
 #include "worker.hpp"
 
 namespace embed {
@@ -19,8 +19,7 @@ bc::Gpu open_gpu(const Flags& flags) {
                               : flags.profile == "strict"         ? bc::Profile::strict()
                                                                   : bc::Profile::from_file(flags.profile);
   if (!flags.simulate) return bc::Gpu::open(0, profile, bc::Options::from_environment());
-  const bc::testing::Simulator simulator;
-  define_stand_ins(simulator);
+  const bc::testing::Simulator simulator({.run_ptx = true});
   std::fputs("embed: running on the simulator, not a GPU\n", stderr);
   return bc::Gpu::open(0, profile, simulator.options());
 }

@@ -1,4 +1,4 @@
-add_executable(resnet flags.cpp image.cpp main.cpp network.cpp preprocess.cpp stand_ins.cpp weights.cpp)
+add_executable(resnet flags.cpp image.cpp main.cpp network.cpp preprocess.cpp weights.cpp)
 barecuda_add_kernels(resnet PROJECT kernels ENUM Kernels NAMESPACE resnet HEADER resnet_kernels.hpp
                      TIERS_OPTION RESNET_TIERS)
 target_link_libraries(resnet PRIVATE barecuda::barecuda barecuda::testing)

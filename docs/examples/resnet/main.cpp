@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <barecuda/testing/simulator.hpp>
 #include <cstring>
 #include <fstream>
 #include <functional>
@@ -10,7 +11,6 @@
 
 #include "flags.hpp"
 #include "image.hpp"
-#include "stand_ins.hpp"
 
 namespace resnet {
 namespace {
@@ -158,8 +158,7 @@ int main(int argc, char** argv) try {
   if (flags.help) {
     std::cout << resnet::usage;
   } else if (flags.simulate) {
-    const barecuda::testing::Simulator simulator;
-    resnet::define_stand_ins(simulator);
+    const barecuda::testing::Simulator simulator({.run_ptx = true});
     resnet::classify(flags, simulator.options());
   } else {
     resnet::classify(flags, barecuda::Options::from_environment());

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <barecuda/tensor.hpp>
 
 #include "support/paths.hpp"
@@ -11,10 +10,6 @@ using RustAxpy = void(float, Slice<const float>, Slice<float>);
 
 TEST_CASE("PTX with Rust's slices takes tensors, and stops at the shorter") {
   const Rig rig;
-  rig.define<RustAxpy>("axpy", [](const testing::Grid& grid, float a, Slice<const float> x, Slice<float> y) {
-    for (std::size_t i = 0; i < std::min({x.size, y.size, grid.thread_count()}); ++i)
-      y.data[i] += a * x.data[i];
-  });
   const Gpu gpu = rig.open();
   const auto module =
       Module::from_file(gpu, source_dir() / "tests/tools/toolchain/fixtures/sample/slices.ptx");

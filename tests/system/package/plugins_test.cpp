@@ -2,7 +2,6 @@
 
 #include <thread>
 
-#include "docs/examples/minimal/simulated.hpp"
 #include "programs/plugin.hpp"
 #include "support/paths.hpp"
 #include "support/rig.hpp"
@@ -26,7 +25,6 @@ bool computes_repeatedly(const Plugin& plugin, float a) {
 
 TEST_CASE("two plugins, each with its own barecuda and profile, share a process and a GPU") {
   const Rig rig;
-  rig.define<decltype(saxpy)>("saxpy", saxpy_on_host);
   const Plugin& lenient = load_plugin(PLUGIN_driver_only);
   const Plugin& strict = load_plugin(PLUGIN_strict);
   lenient.open(rig.options().driver_path);

@@ -1,2 +1,3 @@
 barecuda_test(driver GPU)
 target_link_libraries(test_driver PRIVATE barecuda_test_basic)
+barecuda_add_kernels(test_driver PROJECT kernels ENUM SimulatorKernels)

@@ -57,6 +57,11 @@ class Controller final : public detail::SimulatorControl {
     return census;
   }
 
+  std::uint64_t warp_instructions() override {
+    const std::scoped_lock guard(lock());
+    return machine().warp_instructions;
+  }
+
   int note(std::string_view symbol) {
     const std::scoped_lock guard(lock_);
     ++calls_[symbol];

@@ -91,9 +91,10 @@ struct PendingLaunch {
       if (!allocation.live || address - start > allocation.bytes + 255) return {};
       return {start, allocation.bytes, std::ranges::binary_search(read_only, start)};
     };
-    ptx::run(loaded.source->program(*entry),
-             {grid, arguments, loaded.source_globals, find_region, set_condition,
-              static_cast<std::uint32_t>(loaded.device->config.sm_count), resident_blocks, cooperative});
+    machine().warp_instructions +=
+        ptx::run(loaded.source->program(*entry),
+                 {grid, arguments, loaded.source_globals, find_region, set_condition,
+                  static_cast<std::uint32_t>(loaded.device->config.sm_count), resident_blocks, cooperative});
   }
 
   void operator()() const {

@@ -148,6 +148,7 @@ struct Machine {
   std::map<std::string, detail::StandIn, std::less<>> stand_ins{};
   std::vector<bool> conditions{};
   std::mt19937_64 random{};
+  std::uint64_t warp_instructions = 0;
 };
 
 Machine& machine();

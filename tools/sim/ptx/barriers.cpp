@@ -24,7 +24,9 @@ bool can_reach(const Program& program, u32 from, u32 to) {
 }
 
 /// The operation at which a path is held up.
-u32 waiting_at(const Path& path) noexcept { return path.wait == Wait::convergence ? path.pc : path.pc - 1; }
+u32 waiting_at(const Path& path) noexcept {
+  return path.wait == Wait::convergence || path.wait == Wait::memory_barrier ? path.pc : path.pc - 1;
+}
 
 }  // namespace
 
@@ -106,8 +108,7 @@ void Cluster::report_deadlock() const {
                         program.origins[waiting_at(other)].line)});
     }
   }
-  fail(stuck, waiting_at(path),
-       {lane, "it waits for ever, since the threads that miss this barrier have exited"});
+  fail(stuck, waiting_at(path), {lane, "it waits for ever, since other threads miss this barrier and exit"});
 }
 
 }  // namespace barecuda::sim::ptx

@@ -22,7 +22,7 @@ const Opcode* find_opcode(std::string_view name, bool floating) {
   if (const Opcode* found = search(floating ? floating_opcodes() : integer_opcodes())) return found;
   for (const auto family :
        {move_opcodes, bit_opcodes, comparison_opcodes, conversion_opcodes, memory_opcodes, control_opcodes,
-        call_opcodes, atomic_opcodes, async_opcodes, collective_opcodes, matrix_opcodes}) {
+        call_opcodes, atomic_opcodes, async_opcodes, collective_opcodes, matrix_opcodes, mbarrier_opcodes}) {
     if (const Opcode* found = search(family())) return found;
   }
   return nullptr;

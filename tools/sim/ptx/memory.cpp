@@ -117,9 +117,31 @@ void locate_in(Warp& warp, const Address& address, Mask lanes, Locator locator, 
   located.shared = in_shared;
 }
 
+/// The usual case, in which every lane has a good address in its own block's shared memory, without branches.
+bool locate_in_own_shared(Warp& warp, const Address& address, Mask lanes, u32 bytes, Located& located) {
+  Cluster& cluster = *warp.cluster;
+  if (bytes > cluster.shared_bytes) return false;
+  const Lanes base = warp[address.base.low];
+  const u32 shift = static_cast<u32>(address.offset) - first_shared_address;
+  const u32 last = cluster.shared_bytes - bytes;
+  const u32 start = warp.block->rank * cluster.shared_stride;
+  Mask bad = 0;
+  for (u32 lane = 0; lane < warp_size; ++lane) {
+    const u32 offset = base[lane] + shift;
+    const u32 wrong = (offset & (bytes - 1)) | u32{offset > last};
+    bad |= lane_bits[lane] & (0U - u32{wrong != 0});
+    located.shared_offset[lane] = start + (wrong != 0 ? 0 : offset);
+  }
+  std::byte* shared = cluster.shared.data();
+  for (u32 lane = 0; lane < warp_size; ++lane) located.at[lane] = shared + located.shared_offset[lane];
+  located.shared = lanes;
+  return (bad & lanes) == 0;
+}
+
 }  // namespace
 
 void locate(Warp& warp, const Address& address, Mask lanes, u32 bytes, Intent intent, Located& located) {
+  if (address.space == Space::shared && locate_in_own_shared(warp, address, lanes, bytes, located)) return;
   const Locator locator(warp, bytes, bytes, intent);
   switch (address.space) {
     case Space::generic: return locate_in<Space::generic>(warp, address, lanes, locator, located);

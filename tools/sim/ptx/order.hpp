@@ -24,6 +24,9 @@ class Order {
            time < met_[thread * warp_size + earlier % warp_size];
   }
 
+  /// The warp's own clock, which settles most questions without `precedes`.
+  [[nodiscard]] const u32* clock_of(u32 warp) const noexcept { return &known_[std::size_t{warp} * warps_]; }
+
   /// Adds all that the warp has done or knows of to `clock`.
   void release(u32 warp, Clock& clock);
   /// Orders all that `clock` holds before what the warp does next.

@@ -55,7 +55,7 @@ struct Operation {
   Row guard = 0;
   Space space = Space::generic;
   Type type{};
-  u8 count = 0;            ///< Of words, bytes or matrices.
+  u8 count = 0;            ///< Of words or matrices.
   u8 flags = 0;            ///< The handler's own.
   bool strong = false;     ///< The access is atomic or volatile, and so may race with others like it.
   bool completes = false;  ///< This is the last operation of its instruction.

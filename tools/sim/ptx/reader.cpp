@@ -173,28 +173,29 @@ Symbol Reader::attributes(Space space) {
 Symbol Reader::variable(Symbol attributes) {
   Symbol symbol = std::move(attributes);
   symbol.name = next();
-  std::vector<u64> strides;  // The size that a list at each depth of an initialiser fills.
-  for (; take("["); expect("]")) strides.push_back(peek() == "]" ? 0 : literal().bits);
-  for (auto stride = strides.rbegin(); stride != strides.rend(); ++stride) {
-    if (symbol.bytes != 0 && *stride > largest_variable / symbol.bytes) refuse("this variable is too large");
-    *stride = symbol.bytes *= *stride;
+  std::size_t dimensions = 0;
+  bool open = false;
+  for (; take("["); expect("]"), ++dimensions) {
+    open = open || peek() == "]";
+    const u64 extent = peek() == "]" ? 1 : literal().bits;
+    if (symbol.bytes != 0 && extent > largest_variable / symbol.bytes) refuse("this variable is too large");
+    symbol.bytes *= extent;
   }
-  if (take("=")) read_initialiser(symbol, strides, 0);
-  symbol.bytes = std::max<u64>(symbol.bytes, symbol.initial.size());
+  const u64 listed = take("=") ? read_initialiser(symbol, dimensions + 1) : 0;
+  symbol.bytes = std::max<u64>(open ? symbol.bytes * listed : symbol.bytes, symbol.initial.size());
   return symbol;
 }
 
-void Reader::read_initialiser(Symbol& symbol, const std::vector<u64>& strides, std::size_t depth) {
-  if (!take("{")) return read_element(symbol);
-  if (depth > strides.size()) refuse("this initialiser is nested more deeply than its variable");
-  const std::size_t start = symbol.initial.size();
-  if (!take("}")) {
-    do {
-      read_initialiser(symbol, strides, depth + 1);
-    } while (take(","));
-    expect("}");
+/// The manual pads a short inner list with zeros, but ptxas puts the next element straight after it.
+u64 Reader::read_initialiser(Symbol& symbol, std::size_t depth) {
+  if (!take("{")) return read_element(symbol), 1;
+  if (depth == 0) refuse("this initialiser is nested more deeply than its variable");
+  u64 listed = 0;
+  for (; !take("}"); ++listed) {
+    if (listed != 0) expect(",");
+    read_initialiser(symbol, depth - 1);
   }
-  if (depth > 0 && depth < strides.size()) symbol.initial.resize(start + strides[depth]);
+  return listed;
 }
 
 void Reader::read_element(Symbol& symbol) {

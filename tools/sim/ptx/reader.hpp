@@ -39,7 +39,8 @@ class Reader {
 
  private:
   void resume_at(const char* position) noexcept;
-  void read_initialiser(Symbol& symbol, const std::vector<u64>& strides, std::size_t depth);
+  /// Returns the length of the list. `depth` is how many lists may yet open.
+  u64 read_initialiser(Symbol& symbol, std::size_t depth);
   void read_element(Symbol& symbol);
 
   std::string_view text_;

@@ -24,6 +24,7 @@ enum class Wait : u8 {
   warp_barrier,
   block_barrier,
   cluster_barrier,
+  memory_barrier,
 };
 
 /// Lanes that will go on together from the same operation.

@@ -31,6 +31,9 @@ struct Ordering {
 };
 Ordering take_ordering(Decoder& d);
 
+/// `cp.async.bulk`, once those three words have been taken.
+void decode_bulk_copy(Decoder& d);
+
 /// Notes that the blocks of this kernel may observe each other through an access to this space.
 inline void note_strong_access(Decoder& d, Space space) noexcept {
   if (space == Space::generic || space == Space::global) d.linker.program.communicates = true;

@@ -8,9 +8,9 @@
 namespace barecuda::sim::ptx {
 namespace {
 
-/// The values are the destination, the source and the number of bytes to read. `count` bytes are written.
+/// The values are the destination, the source and the number of bytes to read. The rest are written as zeros.
+template <u32 bytes>
 void start_async_copy(Warp& warp, const Operation& operation, Mask active) {
-  const u32 bytes = operation.count;
   Located to;
   locate(warp, address_in(operation), active, bytes, Intent::write, to);
   const Lanes& sizes = warp[operation.values[2].low];
@@ -23,11 +23,13 @@ void start_async_copy(Warp& warp, const Operation& operation, Mask active) {
   for_each_lane(active, [&](u32 lane) {
     const u32 size = sizes[lane];
     if (size > bytes) throw Fault{lane, detail::cat("it reads ", size, " bytes for a copy of ", bytes)};
-    if (size != bytes && size != 0)
-      from.at[lane] = locate_one(warp, lane, Space::global, warp.wide(operation.values[1], lane), size, bytes,
-                                 Intent::read);
-    std::array<std::byte, 16> data{};
-    if (size != 0) std::memcpy(data.data(), from.at[lane], size);
+    std::array<std::byte, bytes> data{};
+    if (size != bytes && size != 0) {
+      const u64 source = warp.wide(operation.values[1], lane);
+      std::memcpy(data.data(), locate_one(warp, lane, Space::global, source, size, bytes, Intent::read),
+                  size);
+    }
+    if (size == bytes) std::memcpy(data.data(), from.at[lane], bytes);
     if (std::memcmp(to.at[lane], data.data(), bytes) != 0) changing |= 1U << lane;
     std::memcpy(to.at[lane], data.data(), bytes);
   });
@@ -70,12 +72,18 @@ void decode_async_copy(Decoder& d) {
   }
   const Address to = d.address(0, Space::shared);
   const std::array values{d.whole_address(d.address(1, Space::global)), size};
-  emit_access(d, start_async_copy, to, values).count = static_cast<u8>(bytes);
+  emit_access(d,
+              bytes == 4   ? start_async_copy<4>
+              : bytes == 8 ? start_async_copy<8>
+                           : start_async_copy<16>,
+              to, values);
 }
 
 void decode_cp(Decoder& d) {
   d.choose({"async"});
-  if (d.take("commit_group")) {
+  if (d.take("bulk")) {
+    decode_bulk_copy(d);
+  } else if (d.take("commit_group")) {
     d.emit(commit_group);
   } else if (d.take("wait_group")) {
     const u32 pending = d.literal(0);

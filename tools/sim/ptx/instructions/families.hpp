@@ -21,6 +21,7 @@ std::span<const Opcode> conversion_opcodes();
 std::span<const Opcode> floating_opcodes();
 std::span<const Opcode> integer_opcodes();
 std::span<const Opcode> matrix_opcodes();
+std::span<const Opcode> mbarrier_opcodes();
 std::span<const Opcode> memory_opcodes();
 std::span<const Opcode> move_opcodes();
 

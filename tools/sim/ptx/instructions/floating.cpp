@@ -11,6 +11,21 @@ using Inputs = std::array<Value, 3>;
 /// Emits the arithmetic itself, on floats or doubles. The type is that of one element.
 using Arithmetic = Value (*)(Decoder& d, Type type, Inputs x);
 
+/// `.ftz` flushes a result that is below the normal range when rounded with all of its bits, even if rounding
+/// it as a subnormal number would bring it back. Computing twice the result tells the two apart.
+template <class Emit>
+Value flushed_if_tiny(Decoder& d, Value y, Type type, Inputs x, Rounding rounding, const Emit& emit) {
+  const bool adds = d.opcode() == "fma" || d.opcode() == "mad";
+  if (!adds && d.opcode() != "mul" && d.opcode() != "div") return y;
+  const auto doubled = [&](Value value) { return d.compute([](float a) { return 2 * a; }, value); };
+  const Inputs larger{doubled(x[0]), x[1], adds ? doubled(x[2]) : x[2]};
+  const Value twice =
+      emit_widening(d, emit_narrowing(d, (RoundingScope(d, rounding), emit(d, type, larger)), type), type);
+  return d.compute(
+      [](float a, float b, float limit) { return std::abs(b) < limit ? std::copysign(0.0F, a) : a; }, y,
+      twice, d.constant(std::bit_cast<u32>(type == type::f16 ? 0x1p-13F : 0x1p-125F)));
+}
+
 /// Everything around the arithmetic: unpacking, flushing, rounding, clamping and packing.
 template <class Emit>
 void decode_elementwise(Decoder& d, std::size_t inputs, const Emit& emit) {
@@ -28,6 +43,7 @@ void decode_elementwise(Decoder& d, std::size_t inputs, const Emit& emit) {
       x[i] = emit_widening(d, ftz ? emit_flush(d, x[i], element) : x[i], element);
     }
     Value y = (RoundingScope(d, rounding), emit(d, element, x));
+    if (ftz && !element.wide()) y = flushed_if_tiny(d, y, element, x, rounding, emit);
     if (saturate) y = emit_saturation(d, y, element);
     if (relu) y = emit_relu(d, y);
     y = emit_narrowing(d, y, element);
