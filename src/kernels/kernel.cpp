@@ -1,5 +1,7 @@
 #include <barecuda/kernel.hpp>
 
+#include <optional>
+
 #include "base/fail.hpp"
 #include "core/core.hpp"
 #include "kernels/module_state.hpp"
@@ -23,15 +25,32 @@ std::string axes_text(const Axes3& axes) { return join(axes, " x "); }
 
 std::uint64_t volume(const Axes3& axes) noexcept { return std::uint64_t{axes[0]} * axes[1] * axes[2]; }
 
+// The checks below are on every launch's path. Their refusals take values, so that nothing is spilled for
+// them.
+
+[[noreturn, gnu::cold, gnu::noinline]] void refuse_axis(const KernelState& kernel, const char* what,
+                                                        char axis, std::int64_t extent, int least,
+                                                        int limit) {
+  refuse_launch(kernel, ErrorKind::invalid_argument, what, ' ', axis, " is ", extent, ", outside ", least,
+                " to ", limit, extent > limit ? "; move work to another axis, or loop in the kernel" : "");
+}
+
+[[noreturn, gnu::cold, gnu::noinline]] void refuse_block(const KernelState& kernel, Axes3 block) {
+  refuse_launch(kernel, ErrorKind::invalid_argument, "a block of ", axes_text(block), " exceeds the ",
+                kernel.info.max_threads, " threads that its registers and launch bounds allow");
+}
+
+[[noreturn, gnu::cold, gnu::noinline]] void refuse_shared(const KernelState& kernel, Extent bytes) {
+  refuse_launch(kernel, ErrorKind::invalid_argument, bytes, " bytes of dynamic shared memory exceed the ",
+                kernel.max_dynamic_shared, " that this GPU has beside its ", kernel.info.static_shared_bytes,
+                " static bytes");
+}
+
 [[gnu::always_inline]] inline Axes3 checked_axes(const KernelState& kernel, const char* what,
                                                  const Dim3& dims, int least,
                                                  const std::array<int, 3>& limits) {
   const auto check = [&](std::int64_t extent, char axis, int limit) {
-    if (extent < least || extent > limit) [[unlikely]] {
-      refuse_launch(kernel, ErrorKind::invalid_argument, what, ' ', axis, " is ", extent, ", outside ", least,
-                    " to ", limit,
-                    extent > limit ? "; move work to another axis, or loop in the kernel" : "");
-    }
+    if (extent < least || extent > limit) refuse_axis(kernel, what, axis, extent, least, limit);
     return static_cast<unsigned>(extent);
   };
   return {check(dims.x, 'x', limits[0]), check(dims.y, 'y', limits[1]), check(dims.z, 'z', limits[2])};
@@ -41,15 +60,8 @@ std::uint64_t volume(const Axes3& axes) noexcept { return std::uint64_t{axes[0]}
                                                               const DeviceInfo& device, const Dim3& block,
                                                               Extent shared_bytes) {
   const Axes3 axes = checked_axes(kernel, "block", block, 1, device.max_block);
-  if (volume(axes) > static_cast<unsigned>(kernel.info.max_threads)) [[unlikely]] {
-    refuse_launch(kernel, ErrorKind::invalid_argument, "a block of ", axes_text(axes), " exceeds the ",
-                  kernel.info.max_threads, " threads that its registers and launch bounds allow");
-  }
-  if (shared_bytes > kernel.max_dynamic_shared) [[unlikely]] {
-    refuse_launch(kernel, ErrorKind::invalid_argument, shared_bytes,
-                  " bytes of dynamic shared memory exceed the ", kernel.max_dynamic_shared,
-                  " that this GPU has beside its ", kernel.info.static_shared_bytes, " static bytes");
-  }
+  if (volume(axes) > static_cast<unsigned>(kernel.info.max_threads)) refuse_block(kernel, axes);
+  if (shared_bytes > kernel.max_dynamic_shared) refuse_shared(kernel, shared_bytes);
   return {.block = axes, .shared_bytes = static_cast<unsigned>(shared_bytes)};
 }
 
@@ -125,7 +137,7 @@ using Attributes = std::array<raw::LaunchAttribute, 2>;
   config.attributes = attributes.data();
   const Axes3 cluster = checked_cluster(kernel, launch.cluster);
   for (std::size_t axis = 0; axis < 3; ++axis) {
-    if (config.grid[axis] % cluster[axis] == 0) continue;
+    if (cluster[axis] == 1 || config.grid[axis] % cluster[axis] == 0) continue;
     refuse_launch(kernel, ErrorKind::invalid_argument, "grid ", "xyz"[axis], " is ", config.grid[axis],
                   ", which the cluster's ", cluster[axis], " does not divide");
   }
@@ -209,8 +221,8 @@ void AnyKernel::submit(const Stream& stream, const Launch& launch, void** argume
   raw::LaunchConfig config = checked_block(kernel, device, launch.block, launch.shared_bytes);
   config.grid = checked_axes(kernel, "grid", launch.grid, 0, device.max_grid);
   if (volume(config.grid) == 0) return;
-  Attributes attributes;
-  if (may_need_attributes(kernel, launch)) add_attributes(kernel, launch, config, attributes);
+  std::optional<Attributes> attributes;
+  if (may_need_attributes(kernel, launch)) add_attributes(kernel, launch, config, attributes.emplace());
   uses.back() = reads(*kernel.module);
   pass_gate(stream, {uses, launch.uses}, {Work::Kind::launch, kernel.info.name}, [&](NativeStream native) {
     config.stream = native;

@@ -140,6 +140,8 @@ std::vector<std::size_t> Capture::edges_into(Branch& branch, const Uses& shadows
 }
 
 void Capture::record(const Timeline& named, const Uses& uses, const Work& work, Submit submit) {
+  // First, since misuse that the driver never sees leaves the capture valid.
+  uses.for_each([&](const Resource& resource, bool) { require_same_device(context_, resource, work); });
   try {
     std::vector<Use> shadows;
     uses.for_each([&](Resource& resource, bool written) {

@@ -7,20 +7,10 @@
 namespace barecuda::detail {
 namespace {
 
-[[noreturn]] void refuse_other_device(const Context& context, const Resource& resource, const Work& work) {
-  fail(ErrorKind::invalid_argument, work.label, " is enqueued on GPU ", context.info.ordinal,
-       " but uses memory, a module or a plan of GPU ", resource.context.info.ordinal,
-       "; use a stream of that GPU, or copy the data over");
-}
-
-void check_work(const Context& context, const Uses& uses, const Work& work) {
+[[gnu::always_inline]] inline void require_may_enqueue(const Context& context) {
   context.require_usable();
   if (this_thread.in_callback) [[unlikely]]
     refuse_here("enqueuing work");
-  uses.for_each([&](const Resource& resource, bool /*written*/) {
-    if (&resource.context != &context) [[unlikely]]
-      refuse_other_device(context, resource, work);
-  });
 }
 
 /// Launches, replays and allocations name their stream, and so need no current context.
@@ -31,8 +21,8 @@ Binding::When binding_for(const Work& work, const Timeline& timeline) noexcept {
                                                                              : Binding::When::always;
 }
 
-[[gnu::cold]] void submit_traced(const GpuState& gpu, Timeline& timeline, const Uses& uses, const Work& work,
-                                 Submit submit) {
+[[gnu::cold, gnu::noinline]] void submit_traced(const GpuState& gpu, Timeline& timeline, const Uses& uses,
+                                                const Work& work, Submit submit) {
   gpu.device->ordering.submit(timeline, uses, work,
                               [&](NativeStream) { gpu.tracer->submit(timeline, work, submit); });
   gpu.tracer->after_submit(timeline, work);
@@ -54,7 +44,7 @@ void require_uncaptured(const Context& context, const Timeline& timeline) {
 void pass_gate(const Stream& stream, const Uses& uses, const Work& work, Submit submit) {
   const GpuState& gpu = state_of(stream);
   Timeline& timeline = timeline_of(stream);
-  check_work(gpu.context, uses, work);
+  require_may_enqueue(gpu.context);
   const Binding binding(gpu.context, binding_for(work, timeline));
   if (timeline.borrowed()) [[unlikely]]
     require_uncaptured(gpu.context, timeline);
@@ -68,7 +58,7 @@ void pass_gate(const Stream& stream, const Uses& uses, const Work& work, Submit 
 void pass_gate_unrecorded(const Stream& stream, const Uses& uses, const Work& work, Submit submit) {
   const GpuState& gpu = state_of(stream);
   Timeline& timeline = timeline_of(stream);
-  check_work(gpu.context, uses, work);
+  require_may_enqueue(gpu.context);
   const DriverScope scope(gpu.context, binding_for(work, timeline));
   require_uncaptured(gpu.context, timeline);
   gpu.device->ordering.submit(timeline, uses, work, submit);

@@ -38,7 +38,10 @@ void Progress::sleep_until(std::uint64_t wanted) noexcept {
   if (spin_briefly(reached)) return;
   std::unique_lock guard(sleep_lock_);
   ++sleepers_;
-  advanced_.wait(guard, reached);
+  // `advance_to` has no fence, which every launch would pay for, so it can miss a thread that arrives at that
+  // very moment. The first nap is short for that reason; any later advance sees the count.
+  using namespace std::chrono_literals;
+  for (std::chrono::microseconds nap = 50us; !reached(); nap = 10ms) advanced_.wait_for(guard, nap);
   --sleepers_;
 }
 

@@ -33,9 +33,8 @@ class Progress {
   }
   /// One thread at a time.
   void advance_to(std::uint64_t reached) noexcept {
-    // Both are sequentially consistent: either this sees a new sleeper, or that sleeper sees the value.
-    value_.store(reached);
-    if (sleepers_.load() != 0) [[unlikely]]
+    value_.store(reached, std::memory_order_release);
+    if (sleepers_.load(std::memory_order_relaxed) != 0) [[unlikely]]
       wake_all();
   }
 

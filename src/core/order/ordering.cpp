@@ -4,7 +4,6 @@
 #include <functional>
 
 #include "base/fail.hpp"
-#include "core/order/resource.hpp"
 
 namespace barecuda::detail {
 namespace {
@@ -46,11 +45,6 @@ Point* place_of_read(History& history, const Timeline& timeline) noexcept {
   return std::ranges::lower_bound(history.reads, &timeline, std::less<>(), &Point::timeline);
 }
 
-bool has_read(History& history, const Timeline& timeline) noexcept {
-  const Point* place = place_of_read(history, timeline);
-  return place != history.reads.end() && place->timeline == &timeline;
-}
-
 [[gnu::cold]] void make_room_for_read(History& history) {
   const auto finished = [](const Point& read) { return read.timeline->finished(read.tick); };
   const Point* kept = std::ranges::remove_if(history.reads, finished).begin();
@@ -62,19 +56,13 @@ bool has_read(History& history, const Timeline& timeline) noexcept {
   history.reads.reserve(history.reads.size() + std::max<std::size_t>(history.reads.size() / 8, 1));
 }
 
-void note(History& history, Point use, bool writing) noexcept {
-  if (writing) {
-    history.write = use;
-    history.reads.truncate(history.reads.begin());
-  } else if (Point* place = place_of_read(history, *use.timeline);
-             place != history.reads.end() && place->timeline == use.timeline) {
-    place->tick = use.tick;
-  } else {
-    history.reads.insert(place, use);
-  }
-}
-
 }  // namespace
+
+void refuse_other_device(const Context& context, const Resource& resource, const Work& work) {
+  fail(ErrorKind::invalid_argument, work.label, " is enqueued on GPU ", context.info.ordinal,
+       " but uses memory, a module or a plan of GPU ", resource.context.info.ordinal,
+       "; use a stream of that GPU, or copy the data over");
+}
 
 /// A claim's turn on its stream.
 class Ordering::Turn {
@@ -178,14 +166,28 @@ void Ordering::submit(Timeline& timeline, const Uses& uses, const Work& work, Su
   std::unique_lock guard(books_);
   if (hold_ != nullptr && is_held(timeline, uses)) [[unlikely]]
     lock_after_holds(guard);
-  const Claim claimed = claim(timeline, uses, work.kind == Work::Kind::allocation, waits);
+  Claim claimed = claim(timeline);
   add(counters_, work, once);
+  std::exception_ptr failure;
+  try {
+    uses.for_each([&](Resource& resource, bool writing) {
+      require_same_device(context_, resource, work);
+      History& history = resource.history;
+      writing ? note_write(history, timeline, waits) : note_read(history, timeline, waits);
+      history.fresh = work.kind == Work::Kind::allocation;
+      claimed.fenced |= history.contended;
+    });
+  } catch (...) {
+    failure = std::current_exception();  // A claim must have its turn first.
+  }
   guard.unlock();
 
   try {
     const Turn turn(timeline, claimed);
     if (!waits.empty()) [[unlikely]]
       follow_all(timeline, waits);
+    if (failure) [[unlikely]]
+      std::rethrow_exception(failure);
     to_driver(timeline.stream());
   } catch (...) {
     abandon(timeline, claimed, work);
@@ -195,36 +197,43 @@ void Ordering::submit(Timeline& timeline, const Uses& uses, const Work& work, Su
     timeline.place_fence(claimed.tick);
 }
 
-Ordering::Claim Ordering::claim(Timeline& timeline, const Uses& uses, bool allocating, Waits& waits) {
-  const Tick tick = ++clock_;
-  // Only this first pass can fail, and it leaves the histories true.
-  uses.for_each([&](Resource& resource, bool writing) {
-    History& history = resource.history;
-    if (!writing && has_read(history, timeline)) return;
-    if (!writing && history.reads.size() == history.reads.capacity()) [[unlikely]]
-      make_room_for_read(history);
-    const Timeline* writer = history.write.timeline;
-    history.contended |= writing && !history.fresh && writer != nullptr && writer != &timeline;
-    history.for_each_hazard(writing, [&](const Point& hazard) {
-      if (hazard.timeline == &timeline) [[likely]]
-        return;
-      history.contended |= writing && !history.fresh;
-      add_wait(hazard, waits);
-    });
-  });
-
-  Claim claimed{std::exchange(timeline.claimed_, tick), tick, timeline.borrowed()};
-  uses.for_each([&](Resource& resource, bool writing) {
-    note(resource.history, {&timeline, tick}, writing);
-    resource.history.fresh = allocating;
-    claimed.fenced |= resource.history.contended;
-  });
-  return claimed;
+inline Ordering::Claim Ordering::claim(Timeline& timeline) noexcept {
+  ++clock_;
+  return {std::exchange(timeline.claimed_, clock_), clock_, timeline.borrowed()};
 }
 
-void Ordering::add_wait(Point hazard, Waits& waits) const {
+// These two list a use's waits before they enter it, so a history stays true if they run out of memory.
+
+inline void Ordering::note_write(History& history, Timeline& timeline, Waits& waits) const {
+  const auto is_other = [&](const Point& use) {
+    return use.timeline != &timeline && use.timeline != nullptr;
+  };
+  if (is_other(history.write) || history.reads.size() > 1 ||
+      (!history.reads.empty() && is_other(history.reads[0]))) [[unlikely]] {
+    history.contended |= !history.fresh;
+    history.for_each_hazard(true, [&](const Point& hazard) { add_wait(timeline, hazard, waits); });
+  }
+  history.write = {&timeline, clock_};
+  history.reads.truncate(history.reads.begin());
+}
+
+inline void Ordering::note_read(History& history, Timeline& timeline, Waits& waits) const {
+  Point* place = place_of_read(history, timeline);
+  if (place != history.reads.end() && place->timeline == &timeline) {
+    place->tick = clock_;  // Its last read has followed the write already.
+    return;
+  }
+  if (history.reads.size() == history.reads.capacity()) [[unlikely]] {
+    make_room_for_read(history);
+    place = place_of_read(history, timeline);
+  }
+  if (history.write.timeline != nullptr) add_wait(timeline, history.write, waits);
+  history.reads.insert(place, {&timeline, clock_});
+}
+
+[[gnu::noinline]] void Ordering::add_wait(const Timeline& timeline, Point hazard, Waits& waits) const {
   Timeline& other = *hazard.timeline;
-  if (other.finished(hazard.tick)) return;
+  if (&other == &timeline || other.finished(hazard.tick)) return;
   if (other.wanted_by_ == clock_) {
     waits[other.wait_at_].tick = std::max(waits[other.wait_at_].tick, hazard.tick);
     return;
@@ -235,7 +244,7 @@ void Ordering::add_wait(Point hazard, Waits& waits) const {
   waits.insert(waits.end(), hazard);
 }
 
-void Ordering::follow_all(Timeline& timeline, const Waits& waits) {
+[[gnu::noinline]] void Ordering::follow_all(Timeline& timeline, const Waits& waits) {
   try {
     for (const Point& wait : waits) timeline.follow(wait);
   } catch (...) {
@@ -245,7 +254,7 @@ void Ordering::follow_all(Timeline& timeline, const Waits& waits) {
   }
 }
 
-void Ordering::abandon(Timeline& timeline, const Claim& claimed, const Work& work) noexcept {
+[[gnu::cold]] void Ordering::abandon(Timeline& timeline, const Claim& claimed, const Work& work) noexcept {
   {
     const std::scoped_lock guard(books_);
     add(counters_, work, minus_once);
@@ -254,7 +263,7 @@ void Ordering::abandon(Timeline& timeline, const Claim& claimed, const Work& wor
   if (claimed.fenced && !context_.faulted()) or_log([&] { timeline.place_fence(claimed.tick); });
 }
 
-bool Ordering::is_held(const Timeline& timeline, const Uses& uses) const noexcept {
+[[gnu::cold]] bool Ordering::is_held(const Timeline& timeline, const Uses& uses) const noexcept {
   if (hold_->thread == std::this_thread::get_id()) return false;
   bool held = false;
   for (const Hold* hold = hold_; hold != nullptr; hold = hold->outer) {
@@ -267,18 +276,19 @@ bool Ordering::is_held(const Timeline& timeline, const Uses& uses) const noexcep
   return held;
 }
 
-void Ordering::lock_after_holds(std::unique_lock<BooksLock>& guard) {
+[[gnu::cold]] void Ordering::lock_after_holds(std::unique_lock<BooksLock>& guard) {
   guard.unlock();
   // The lock is fair, so this thread is let in before the holder's next body.
   const std::scoped_lock no_holds(enqueue_lock);
   guard.lock();
 }
 
-void Ordering::submit_held(Timeline& timeline, const Uses& uses, const Work& work, Submit to_driver) {
+[[gnu::cold]] void Ordering::submit_held(Timeline& timeline, const Uses& uses, const Work& work,
+                                         Submit to_driver) {
   const Hold hold(*this, timeline, uses);
   const auto nothing = [](NativeStream) {};
   // The first pass orders the stream. The second notes the uses again, behind all that the body enqueued.
-  submit(timeline, uses, {}, nothing);
+  submit(timeline, uses, {.label = work.label}, nothing);
   try {
     to_driver(timeline.stream());
   } catch (...) {
@@ -301,8 +311,7 @@ bool Ordering::submit_behind(const History& history, Submit to_driver) {
   bool behind = true;
   history.for_each_hazard(true, [&](const Point& use) { behind &= last->follows(use); });
   if (!behind) return false;
-  Waits none;
-  const Claim claimed = claim(*last, {}, false, none);
+  const Claim claimed = claim(*last);
   guard.unlock();
   const Turn turn(*last, claimed);
   to_driver(last->stream());

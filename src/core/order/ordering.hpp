@@ -4,10 +4,18 @@
 #include <memory>
 #include <vector>
 
+#include "core/order/resource.hpp"
 #include "core/order/timeline.hpp"
 #include "core/order/work.hpp"
 
 namespace barecuda::detail {
+
+[[noreturn, gnu::cold]] void refuse_other_device(const Context& context, const Resource& resource,
+                                                 const Work& work);
+
+inline void require_same_device(const Context& context, const Resource& resource, const Work& work) {
+  if (&resource.context != &context) refuse_other_device(context, resource, work);
+}
 
 /// Derives the waits between streams from reads and writes: for a device, or for the branches of a capture.
 ///
@@ -62,8 +70,10 @@ class Ordering {
   void abandon(Timeline& timeline, const Claim& claimed, const Work& work) noexcept;
   static void follow_all(Timeline& timeline, const Waits& waits);
   // The caller of these holds `books_`.
-  Claim claim(Timeline& timeline, const Uses& uses, bool allocating, Waits& waits);
-  void add_wait(Point hazard, Waits& waits) const;
+  Claim claim(Timeline& timeline) noexcept;
+  void note_write(History& history, Timeline& timeline, Waits& waits) const;
+  void note_read(History& history, Timeline& timeline, Waits& waits) const;
+  void add_wait(const Timeline& timeline, Point hazard, Waits& waits) const;
   [[nodiscard]] bool is_held(const Timeline& timeline, const Uses& uses) const noexcept;
 
   const Context& context_;
