@@ -5,6 +5,8 @@ set(zstd_decoder ${PROJECT_BINARY_DIR}/zstd_decoder.o)
 barecuda_private_zstd(${zstd_decoder} ZSTD_decompress ZSTD_getErrorName ZSTD_getFrameContentSize ZSTD_isError)
 add_library(barecuda STATIC ${sources} ${zstd_decoder})
 barecuda_use_internals(barecuda)
+# Every image is hashed as it is loaded, which without optimisation is most of a debug program's start.
+set_source_files_properties(${PROJECT_SOURCE_DIR}/src/base/sha256.cpp PROPERTIES COMPILE_OPTIONS -O2)
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CONFIGURATION_TYPES)  # For tools/lint, which reads their symbols.
   file(GENERATE OUTPUT barecuda-objects.txt CONTENT "$<JOIN:$<TARGET_OBJECTS:barecuda>,\n>")
 endif()

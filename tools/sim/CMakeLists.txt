@@ -24,6 +24,11 @@ target_include_directories(barecuda_sim_ptx PRIVATE ${barecuda_SOURCE_DIR}/inclu
 target_link_libraries(barecuda_sim_ptx PRIVATE barecuda)
 target_compile_options(barecuda_sim_ptx PRIVATE
   -O2 -ftree-vectorize -U_GLIBCXX_ASSERTIONS -fno-fast-math -ffp-contract=off -fno-math-errno -fno-trapping-math)
+option(BARECUDA_SANITIZE_INTERPRETER "Let a sanitizer build instrument the PTX interpreter" ON)
+mark_as_advanced(BARECUDA_SANITIZE_INTERPRETER)
+if(NOT BARECUDA_SANITIZE_INTERPRETER)
+  target_compile_options(barecuda_sim_ptx PRIVATE -fno-sanitize=all)
+endif()
 
 file(GLOB sources CONFIGURE_DEPENDS driver/*.cpp kernels/*.cpp)
 barecuda_sim_library(barecuda_sim_driver driver ${sources})
