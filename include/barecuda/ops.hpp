@@ -13,4 +13,5 @@
 //           Nothing is then enqueued. Empty work enqueues nothing either.
 // Graphs    Every operation works in a capture, in `run_while` and in a `HotSection`.
 
+#include <barecuda/ops/attention.hpp>
 #include <barecuda/ops/softmax.hpp>

@@ -6,6 +6,7 @@
 #include <barecuda/borrow.hpp>
 #include <barecuda/communicator.hpp>
 #include <barecuda/compile.hpp>
+#include <barecuda/ops.hpp>
 #include <barecuda/raw/cublas.hpp>
 #include <barecuda/testing/simulator.hpp>
 #include <fstream>
