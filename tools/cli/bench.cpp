@@ -1,5 +1,6 @@
 #include "cli/bench.hpp"
 
+#include "bench/attention.hpp"
 #include "bench/conv.hpp"
 #include "bench/gemm.hpp"
 #include "bench/host_suites.hpp"
@@ -10,7 +11,7 @@ Command bench_command() {
   return {.name = "bench",
           .help = "Time barecuda against its peer, in one process, after checking each result",
           .subcommands = {bench::launch_command(), bench::transfer_command(), bench::gemm_command(),
-                          bench::conv_command()}};
+                          bench::conv_command(), bench::attention_command()}};
 }
 
 }  // namespace barecuda::cli
