@@ -48,6 +48,7 @@ struct BARECUDA_API Conv2d {
   bool residual = false;
   Activation activation = Activation::none;
   std::optional<Engine> engine{};  ///< The profile's, if left out.
+  float negative_slope = 0.01F;    ///< Of `leaky_relu`.
 
   /// Four axes each, in memory order. They throw for a spec that planning would refuse as invalid.
   [[nodiscard]] Shape input_shape() const;

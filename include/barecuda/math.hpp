@@ -28,7 +28,9 @@ enum class Math {
   tf32x3,  ///< Close to FP32, from three TF32 products. Built-in engine only.
 };
 
-enum class Activation { none, relu, gelu_tanh, gelu_erf };
+/// `leaky_relu` multiplies negative numbers by the `negative_slope` that stands beside it in a spec or in
+/// options.
+enum class Activation { none, relu, gelu_tanh, gelu_erf, silu, sigmoid, tanh, leaky_relu };
 
 BARECUDA_API std::string_view to_string(Math math) noexcept;
 BARECUDA_API std::string_view to_string(Activation activation) noexcept;

@@ -53,6 +53,7 @@ struct BARECUDA_API Matmul {
   std::optional<Engine> engine{};  ///< The profile's, if left out.
   /// Gives every `m` in the range one algorithm, so that a row's bits do not depend on its batch.
   std::optional<RowRange> pinned_rows{};
+  float negative_slope = 0.01F;  ///< Of `leaky_relu`.
 
   /// The sizes, types, transposes and strides of `out = a b`, for views of shape [..., m, k], [..., k, n] and
   /// [..., m, n]. A factor's missing batch axes, and those of extent 1, broadcast.

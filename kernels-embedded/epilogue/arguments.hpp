@@ -5,7 +5,7 @@
 namespace barecuda::epilogue {
 
 enum class Type : int { f32, f16, bf16 };
-enum class Function : int { none, relu, gelu_tanh, gelu_erf };
+enum class Function : int { none, relu, gelu_tanh, gelu_erf, silu, sigmoid, tanh, leaky_relu };
 
 /// A batch of matrices with unit column stride. Strides are in elements.
 struct Layout {
@@ -20,6 +20,7 @@ struct Arguments {
   Function function = Function::none;
   int lanes = 1;  ///< Columns per thread: 1, or 16 bytes' worth where every row starts and ends on 16 bytes.
   float beta = 1;
+  float negative_slope = 0;
 };
 
 /// out = function(sum + beta * residual + bias). A null input counts as 0; `sum` or `residual` may be `out`.

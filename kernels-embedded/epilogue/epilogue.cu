@@ -12,16 +12,20 @@ struct alignas(sizeof(T) * Lanes) Packet {
 };
 
 // Inlined into every lane of every type, this would be most of the image.
-__device__ __noinline__ float gelu(float x, Function function) {
+__device__ __noinline__ float smooth_activation(float x, Function function) {
+  if (function == Function::tanh) return tanhf(x);
+  if (function == Function::silu || function == Function::sigmoid)
+    return (function == Function::silu ? x : 1) / (1 + expf(-x));
   const float odd = function == Function::gelu_erf ? erff(0.7071067812F * x)
                                                    : tanhf(0.7978845608F * (x + 0.044715F * x * x * x));
   return 0.5F * x * (1 + odd);
 }
 
-__device__ inline float activate(float x, Function function) {
-  if (function == Function::none) return x;
-  if (function == Function::relu) return x < 0 ? 0 : x;  // Unlike fmaxf, this passes NaN.
-  return gelu(x, function);
+__device__ inline float activate(float x, const Arguments& a) {
+  if (a.function == Function::none) return x;
+  if (a.function == Function::relu) return x < 0 ? 0 : x;  // Unlike fmaxf, this passes NaN.
+  if (a.function == Function::leaky_relu) return x < 0 ? a.negative_slope * x : x;
+  return smooth_activation(x, a.function);
 }
 
 struct Place {
@@ -45,7 +49,7 @@ __device__ void finish_packet(const Place& p, const Arguments& a) {
 #pragma unroll
   for (int j = 0; j < Lanes; ++j) {
     const float x = static_cast<float>(sum.lane[j]) + beta * static_cast<float>(residual.lane[j]);
-    result.lane[j] = static_cast<T>(activate(x + (row_bias + static_cast<float>(bias.lane[j])), a.function));
+    result.lane[j] = static_cast<T>(activate(x + (row_bias + static_cast<float>(bias.lane[j])), a));
   }
   *reinterpret_cast<Load*>(static_cast<T*>(p.out) + p.at) = result;
 }

@@ -23,7 +23,10 @@ class QuadWriter {
   }
 
   BARECUDA_DEVICE void write(int row, float4 sums, float4 c) const {
-    const float4 value = activate(e_.activation, scale_add(e_.alpha, sums, scale_add(e_.beta, c, bias_)));
+    const float4 total = scale_add(e_.alpha, sums, scale_add(e_.beta, c, bias_));
+    float values[] = {total.x, total.y, total.z, total.w};
+    activate<kType, 4>(e_, values);
+    const float4 value{values[0], values[1], values[2], values[3]};
     const int64_t index = index_of(row);
     const int64_t stride = e_.at.column_stride;
     if (widens()) {

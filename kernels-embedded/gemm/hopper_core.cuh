@@ -80,6 +80,9 @@ class HopperCore {
 #pragma unroll
       for (float& sum : sums_) sum = at_least(sum, 0);
     }
+    if constexpr (kType != Scalar::f32) {
+      if (p.epilogue.activation > Function::relu) activate_in_turns(p.epilogue);
+    }
 #pragma unroll
     for (int column = 0; column < kColumns; column += kSlabColumns) {
       char* slab = shared + pipe.slab_offset + (warp_ * pipe.slabs + slab_) * (kSlabRows * kSlabRowBytes);
@@ -110,6 +113,23 @@ class HopperCore {
     } else {
       return unpack_pair<Stored<kType>>(
           column < columns ? load_global<uint32_t>(element_at<kType>(row, column)) : 0);
+    }
+  }
+
+  /// Written out for every accumulator, the activations would be most of the kernel. So a loop activates the
+  /// first few and rotates the rest forward, until all are back in their places.
+  BARECUDA_DEVICE void activate_in_turns(const Epilogue& e) {
+    constexpr int kSums = kColumns / 2;
+    constexpr int kTurn = kSums == 128 ? 32 : kSums == 96 ? 16 : 8;  // More would take more registers.
+#pragma unroll 1
+    for (int done = 0; done < kSums; done += kTurn) {
+      float turn[kTurn];
+#pragma unroll
+      for (int i = 0; i < kTurn; ++i) turn[i] = sums_[i];
+      activate<kType, kTurn>(e, turn);
+#pragma unroll
+      for (int i = 0; i < kSums; ++i)
+        sums_[i] = i < kSums - kTurn ? sums_[i + kTurn] : turn[i - (kSums - kTurn)];
     }
   }
 

@@ -78,12 +78,34 @@ BARECUDA_DEVICE float4 scale_add(float scale, float4 v, float4 addend) {
 
 BARECUDA_DEVICE float4 operator+(float4 a, float4 b) { return {a.x + b.x, a.y + b.y, a.z + b.z, a.w + b.w}; }
 
-BARECUDA_DEVICE float4 activate(Function function, float4 v) {
-  if (function == Function::none) return v;
-  if (function == Function::relu) return {relu(v.x), relu(v.y), relu(v.z), relu(v.w)};
-  if (function == Function::gelu_tanh)
-    return {gelu_tanh(v.x), gelu_tanh(v.y), gelu_tanh(v.z), gelu_tanh(v.w)};
-  return {gelu_erf(v.x), gelu_erf(v.y), gelu_erf(v.z), gelu_erf(v.w)};
+/// x Phi(x) = relu(x) - |x| Phi(-|x|), in a third of the instructions of `erff`. The polynomial is a minimax
+/// fit to log2 Phi(-t) that leaves Phi within 2e-7, which is finer than the tensor cores' 16-bit sums.
+BARECUDA_DEVICE float quick_gelu_erf(float x) {
+  constexpr float kFit[] = {-7.04117643e-4F, 7.84741063e-3F, -5.30422516e-2F,
+                            -0.459038556F,   -1.15112197F,   -1};
+  const float t = fminf(fabsf(x), 12);
+  float exponent = 2.68319582e-5F;
+#pragma unroll
+  for (const float coefficient : kFit) exponent = fmaf(exponent, t, coefficient);
+  return fmaf(-t, fast_exp2(exponent), relu(x));
+}
+
+/// Activates `kCount` sums of operands of `kType`, with one branch for all of them.
+template <Scalar kType, int kCount>
+BARECUDA_DEVICE void activate(const Epilogue& e, float* sums) {
+  const auto each = [&](auto function) {
+#pragma unroll
+    for (int i = 0; i < kCount; ++i) sums[i] = function(sums[i]);
+  };
+  if (e.activation == Function::none) return;
+  if (e.activation == Function::relu) return each([](float x) { return relu(x); });
+  if (e.activation == Function::gelu_tanh) return each([](float x) { return gelu_tanh(x); });
+  if (e.activation == Function::gelu_erf)
+    return each([](float x) { return kType == Scalar::f32 ? gelu_erf(x) : quick_gelu_erf(x); });
+  if (e.activation == Function::silu) return each([](float x) { return silu(x); });
+  if (e.activation == Function::sigmoid) return each([](float x) { return sigmoid(x); });
+  if (e.activation == Function::tanh) return each([](float x) { return tanhf(x); });
+  each([&](float x) { return leaky_relu(x, e.negative_slope); });
 }
 
 }  // namespace barecuda::gemm

@@ -17,7 +17,7 @@ using std::uint32_t;
 
 enum class Scalar : int { f32, f16, bf16 };
 enum class Mode : int { fp32, tf32, tf32x3, fp16, bf16 };
-enum class Function : int { none, relu, gelu_tanh, gelu_erf };
+enum class Function : int { none, relu, gelu_tanh, gelu_erf, silu, sigmoid, tanh, leaky_relu };
 
 BARECUDA_HOST_DEVICE constexpr int bytes_of(Scalar type) { return type == Scalar::f32 ? 4 : 2; }
 
@@ -140,6 +140,7 @@ struct Epilogue {
   bool widens = false;  ///< C, D and the bias are FP32, though the operands have 16 bits.
   Function activation = Function::none;
   Access access = Access::within_rows;  ///< A vector is four columns here.
+  float negative_slope = 0;
 };
 
 struct Tile {

@@ -79,6 +79,7 @@ Forms forms_of(const Conv2d& spec) {
       .bias = Form::dense("the bias", output_type, {1, 1, 1, p.k}),
       .has_bias = spec.bias,
       .has_residual = spec.residual,
+      .negative_slope = spec.negative_slope,
   };
 }
 

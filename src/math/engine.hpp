@@ -24,6 +24,7 @@ struct Operands {
   bool prepared = false;    ///< `weights` came from `prepare` of a routine with this `weights_layout()`.
   float alpha = 1;          ///< A convolution has 1 for both.
   float beta = 1;
+  float negative_slope = 0;
 };
 
 /// One problem bound to one algorithm. Immutable, and run from many threads at once. The `Gpu` caches it, so

@@ -13,7 +13,7 @@ constexpr int epilogue_block = 256;
 static_assert(static_cast<int>(epilogue::Type::f16) == static_cast<int>(DType::f16) &&
               static_cast<int>(epilogue::Type::bf16) == static_cast<int>(DType::bf16) &&
               static_cast<int>(epilogue::Function::relu) == static_cast<int>(Activation::relu) &&
-              static_cast<int>(epilogue::Function::gelu_erf) == static_cast<int>(Activation::gelu_erf));
+              static_cast<int>(epilogue::Function::leaky_relu) == static_cast<int>(Activation::leaky_relu));
 
 Module epilogue_module(const Gpu& gpu) { return load(gpu, AreasOf<EpilogueKernels>::epilogue); }
 
@@ -36,7 +36,7 @@ class SumlessRoutine final : public Routine {
       : Routine({.config = "epilogue", .reason = "the sum has no terms", .alignment = vector_alignment}),
         finisher_(finisher) {}
   void run(const Stream& stream, const Operands& o) const override {
-    finisher_.run(stream, {}, o.residual, o.beta, o.bias, o.out);
+    finisher_.run(stream, {}, o.residual, o.beta, o.bias, o.out, o.negative_slope);
   }
 
  private:
@@ -67,10 +67,11 @@ Finisher::Finisher(const Gpu& gpu, const epilogue::Layout& layout, DType type, A
       blocks_(blocks_for(element_count(layout) / arguments_.lanes, epilogue_block)) {}
 
 void Finisher::run(const Stream& stream, const AnyView& sum, const AnyView& residual, float beta,
-                   const AnyView& bias, const AnyView& out) const {
+                   const AnyView& bias, const AnyView& out, float negative_slope) const {
   const auto input = [](const AnyView& view) { return view.empty() ? nullptr : view.data(); };
   epilogue::Arguments arguments = arguments_;
   arguments.beta = beta;
+  arguments.negative_slope = negative_slope;
   kernel_.launch(stream, {.grid = blocks_, .block = epilogue_block},
                  {reads(sum), reads(residual), reads(bias), writes(out)}, input(sum), input(residual),
                  input(bias), out.data(), arguments);

@@ -20,7 +20,7 @@ class Finisher {
   Finisher(const Gpu& gpu, const epilogue::Layout& layout, DType type, Activation activation);
   /// An empty input counts as 0. `sum` and `residual` are laid out as `out` is, and either may be `out`.
   void run(const Stream& stream, const AnyView& sum, const AnyView& residual, float beta, const AnyView& bias,
-           const AnyView& out) const;
+           const AnyView& out, float negative_slope) const;
 
  private:
   ValueKernel<epilogue::Finish> kernel_;

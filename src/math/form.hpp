@@ -44,6 +44,7 @@ struct Forms {
   bool residual_optional = false;  ///< It defaults to the output, and is ignored when there is none to add.
   float alpha = 1;
   float beta = 1;
+  float negative_slope = 0;
 };
 
 /// For a spec that `resolve` takes.

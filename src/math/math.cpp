@@ -20,6 +20,10 @@ std::string_view to_string(Activation activation) noexcept {
     case Activation::relu: return "relu";
     case Activation::gelu_tanh: return "gelu_tanh";
     case Activation::gelu_erf: return "gelu_erf";
+    case Activation::silu: return "silu";
+    case Activation::sigmoid: return "sigmoid";
+    case Activation::tanh: return "tanh";
+    case Activation::leaky_relu: return "leaky_relu";
   }
   return "unknown";
 }

@@ -120,6 +120,7 @@ Forms forms_of(const Matmul& spec) {
       .residual_optional = true,
       .alpha = spec.alpha,
       .beta = spec.beta,
+      .negative_slope = spec.negative_slope,
   };
 }
 

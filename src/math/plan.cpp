@@ -163,7 +163,7 @@ void Plan::submit(const Stream& stream, const AnyView& input, const AnyView& wei
   const Readable c(stream, forms_.out, forms_.has_residual && !in_place ? addends.residual : none, alignment);
   const auto run_into = [&](const AnyView& target) {
     choice_->routine->run(stream, {a.get(), b.get(), target, bias.get(), in_place ? target : c.get(),
-                                   prepared, forms_.alpha, forms_.beta});
+                                   prepared, forms_.alpha, forms_.beta, forms_.negative_slope});
   };
   if (!misaligned(out, alignment)) return run_into(out);
 

@@ -73,6 +73,11 @@ void draw_arithmetic(Spec& spec, Random& random, const Gpu& gpu, const Backend& 
   spec.bias = random.one_in(2);
   spec.activation = random.among({Activation::none, Activation::none, Activation::relu, Activation::relu,
                                   Activation::gelu_tanh, Activation::gelu_erf});
+  if (random.one_in(4)) {
+    spec.activation =
+        random.among({Activation::silu, Activation::sigmoid, Activation::tanh, Activation::leaky_relu});
+    spec.negative_slope = 0.25F;
+  }
   spec.engine = backend.engine;
 }
 

@@ -20,13 +20,17 @@ struct Sum {
   }
 };
 
-double apply(Activation activation, double x) {
+double apply(Activation activation, double negative_slope, double x) {
   switch (activation) {
     case Activation::none: return x;
     case Activation::relu: return std::max(x, 0.0);
     case Activation::gelu_tanh:
       return x * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * std::pow(x, 3)))) / 2;
     case Activation::gelu_erf: return x * std::erfc(-x / std::numbers::sqrt2) / 2;
+    case Activation::silu: return x / (1 + std::exp(-x));
+    case Activation::sigmoid: return 1 / (1 + std::exp(-x));
+    case Activation::tanh: return std::tanh(x);
+    case Activation::leaky_relu: return x < 0 ? negative_slope * x : x;
   }
   return x;
 }
@@ -41,8 +45,9 @@ Expected finish(const Spec& spec, Index index, Sum sum, double residual, double 
   if (output != DType::f32) rounding = output == DType::f16 ? 0x1p-11 : 0x1p-8;
   // Each step that is not fused rounds again, and GELU's slope reaches 1.13.
   const double parts = std::abs(sum.value) + std::abs(residual) + std::abs(bias);
-  return {static_cast<std::size_t>(index), apply(spec.activation, sum.value + residual + bias),
-          1.2 * (per_term * sum.magnitude + 3 * rounding * parts) + 1e-7};
+  const double value = apply(spec.activation, spec.negative_slope, sum.value + residual + bias);
+  return {static_cast<std::size_t>(index), value,
+          1.2 * (per_term * sum.magnitude + 3 * rounding * std::max(parts, std::abs(value))) + 1e-7};
 }
 
 Index place(Layout layout, Index n, Index c, Index h, Index w, Index channels, Index height, Index width) {

@@ -147,10 +147,10 @@ class TileModel {
   [[nodiscard]] double last_epilogue() const {
     const double stored = rows() * choice_.columns / choice_.splits;
     double per_sum = product_.adds_c ? shared_.per_residual : 0;
-    if (g_.pipeline.slabs == 0) {
-      const bool gelu = product_.problem.epilogue.activation > gemm::Function::relu;
-      per_sum = 4 * per_sum + costs_.per_general_sum + (gelu ? shared_.per_gelu : 0);
-    }
+    if (g_.pipeline.slabs == 0) per_sum = 4 * per_sum + costs_.per_general_sum;
+    // The cost was fitted to `erff`. What 16-bit products use has under half of its instructions.
+    if (product_.problem.epilogue.activation > gemm::Function::relu)
+      per_sum += shared_.per_gelu * (product_.element_bytes() == 2 ? 0.5 : 1);
     const double sum =
         costs_.cluster_sum + choice_.splits * costs_.per_split + 4 * area() * costs_.cluster_sum_per_byte;
     return stored * (product_.element_bytes() * costs_.per_output_byte + per_sum / warpgroups()) +

@@ -24,20 +24,12 @@ Mode mode_of(const detail::Arithmetic& arithmetic) {
   return arithmetic.math == Math::tf32x3 ? Mode::tf32x3 : Mode::fp32;
 }
 
-gemm::Function function_of(Activation activation) {
-  switch (activation) {
-    case Activation::relu: return gemm::Function::relu;
-    case Activation::gelu_tanh: return gemm::Function::gelu_tanh;
-    case Activation::gelu_erf: return gemm::Function::gelu_erf;
-    case Activation::none: break;
-  }
-  return gemm::Function::none;
-}
+static_assert(static_cast<int>(gemm::Function::leaky_relu) == static_cast<int>(Activation::leaky_relu));
 
 Product product_of(const detail::Arithmetic& arithmetic) {
   Product product{.mode = mode_of(arithmetic), .adds_c = arithmetic.residual};
   product.problem.epilogue.widens = arithmetic.output_type != arithmetic.type;
-  product.problem.epilogue.activation = function_of(arithmetic.activation);
+  product.problem.epilogue.activation = static_cast<gemm::Function>(arithmetic.activation);
   return product;
 }
 

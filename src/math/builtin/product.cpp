@@ -71,8 +71,9 @@ bool is_mappable(const Product& product) {
 
 bool has_mappable_output(const Product& product) {
   const gemm::Epilogue& e = product.problem.epilogue;
-  return e.alpha == 1 && e.activation <= gemm::Function::relu && e.image_rows.value == INT32_MAX &&
-         !e.widens && output_takes_vectors(product, product.vector());
+  const bool activates = e.activation <= gemm::Function::relu || product.element_bytes() == 2;
+  return e.alpha == 1 && activates && e.image_rows.value == INT32_MAX && !e.widens &&
+         output_takes_vectors(product, product.vector());
 }
 
 std::string to_string(const Choice& choice) {

@@ -55,7 +55,7 @@ void classify(Product& product);
 /// Whether a Hopper kernel's copy engine can read both operands as they lie.
 [[nodiscard]] bool is_mappable(const Product& product);
 
-/// Whether it can also write the result, which leaves only a bias, C and ReLU to the kernel.
+/// Whether it can also write the result, which leaves a bias, C and the activation to the kernel.
 [[nodiscard]] bool has_mappable_output(const Product& product);
 
 enum class Family { tiled, hopper, gemv, depthwise };

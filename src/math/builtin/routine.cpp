@@ -110,6 +110,7 @@ class BuiltinRoutine final : public detail::Routine {
     e.bias = operands.bias.empty() ? nullptr : operands.bias.data();
     e.alpha = operands.alpha;
     e.beta = operands.beta;
+    e.negative_slope = operands.negative_slope;
     return problem;
   }
 

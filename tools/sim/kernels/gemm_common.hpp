@@ -55,7 +55,11 @@ inline float round_to_tf32(float value) {
   return std::bit_cast<float>((std::bit_cast<uint32_t>(value) + 0x1000U) & 0xffffe000U);
 }
 
-inline float activate(Function function, float x) {
+inline float activate(Function function, float negative_slope, float x) {
+  if (function == Function::leaky_relu) return x < 0 ? negative_slope * x : x;
+  if (function == Function::tanh) return std::tanh(x);
+  if (function == Function::sigmoid) return 1 / (1 + std::exp(-x));
+  if (function == Function::silu) return x / (1 + std::exp(-x));
   if (function == Function::relu) return x < 0 ? 0 : x;
   if (function == Function::gelu_erf) return 0.5F * x * (1 + std::erf(x / std::numbers::sqrt2_v<float>));
   if (function == Function::none) return x;
@@ -79,7 +83,7 @@ struct Output {
     float value = e.alpha * sum;
     if (e.c != nullptr) value += e.beta * load(e.c, index(batch, row, column), type);
     if (e.bias != nullptr) value += load(e.bias, int64_t{batch.inner} * e.bias_group_stride + column, type);
-    return activate(e.activation, value);
+    return activate(e.activation, e.negative_slope, value);
   }
 
   void write(Batch batch, int row, int column, float sum) const {

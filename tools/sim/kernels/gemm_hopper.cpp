@@ -103,8 +103,8 @@ void check_pipeline(Mode mode, int columns, const Grid& grid, const MappedTensor
 void hopper(Mode mode, int columns, const Grid& grid, const MappedTensor& a, const MappedTensor& b,
             const MappedTensor& d, const Problem& p, const Pipeline& pipe) {
   check_pipeline(mode, columns, grid, a, b, p, pipe);
-  require(pipe.slabs == 0 || (p.epilogue.alpha == 1 && p.epilogue.activation <= Function::relu),
-          "slabs skip a step");
+  const bool activates = p.epilogue.activation <= Function::relu || scalar_of(mode) != Scalar::f32;
+  require(pipe.slabs == 0 || (p.epilogue.alpha == 1 && activates), "slabs skip a step");
   const Output out(p, scalar_of(mode));
   for (int index = 0; index < p.schedule.tiles; ++index) {
     const Patch patch(p, p.schedule.tile(index), pipe.tile_rows * pipe.cluster_rows,
