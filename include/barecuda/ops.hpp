@@ -14,4 +14,18 @@
 // Graphs    Every operation works in a capture, in `run_while` and in a `HotSection`.
 
 #include <barecuda/ops/attention.hpp>
+#include <barecuda/ops/elementwise.hpp>
+#include <barecuda/ops/group_norm.hpp>
+#include <barecuda/ops/linear.hpp>
+#include <barecuda/ops/loop.hpp>
+#include <barecuda/ops/lstm.hpp>
+#include <barecuda/ops/norm.hpp>
+#include <barecuda/ops/pad.hpp>
+#include <barecuda/ops/pool.hpp>
+#include <barecuda/ops/random.hpp>
+#include <barecuda/ops/reduce.hpp>
+#include <barecuda/ops/rope.hpp>
+#include <barecuda/ops/rows.hpp>
+#include <barecuda/ops/sample.hpp>
 #include <barecuda/ops/softmax.hpp>
+#include <barecuda/ops/top_k.hpp>

@@ -34,8 +34,8 @@ struct Place {
     const Division thread = tiling.threads.divide(threadIdx.x);
     const uint32_t row = block.quotient * tiling.rows_per_block + thread.quotient;
     const bool real = row < tiling.rows;
-    return {real ? row : 0, block.remainder, thread.remainder, tiling.threads.value,
-            real ? tiling.columns : 0};
+    return {real ? row : 0, uint32_t(block.remainder), uint32_t(thread.remainder),
+            uint32_t(tiling.threads.value), real ? tiling.columns : 0};
   }
 };
 

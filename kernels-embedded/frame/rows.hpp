@@ -1,18 +1,16 @@
 // How the host describes operands, and the division of work, to the kernels of the operations.
 #pragma once
 
-#include <cstdint>
+#include <barecuda/device/divisor.hpp>
 
-#ifdef __CUDACC__
-#define BARECUDA_HOST_DEVICE __host__ __device__ __forceinline__
-#else
-#define BARECUDA_HOST_DEVICE inline
-#endif
+#include <cstdint>
 
 // Kernel parameters hold plain arrays, because std::array has no device functions.
 // NOLINTBEGIN(modernize-avoid-c-arrays)
 namespace barecuda::frame {
 
+using device::Division;
+using device::Divisor;
 using std::int64_t;
 using std::uint32_t;
 using std::uint64_t;
@@ -22,32 +20,6 @@ enum class Type : int { f32, f16, bf16, f64, i8, i16, i32, i64, u8, u16, u32, u6
 
 /// The enumerators of `Activation`, likewise.
 enum class Function : int { none, relu, gelu_tanh, gelu_erf, silu, sigmoid, tanh, leaky_relu };
-
-struct Division {
-  uint32_t quotient = 0;
-  uint32_t remainder = 0;
-};
-
-/// Divides a number below 2^31 by a fixed positive one with a multiplication, since GPUs have no divider.
-struct Divisor {
-  uint32_t value = 1;
-  uint32_t multiplier = 1;
-  uint32_t shift = 0;
-
-  static constexpr Divisor of(int64_t value) {
-    const auto wide = static_cast<uint64_t>(value);
-    uint32_t shift = 0;
-    while ((uint64_t{1} << shift) < wide) ++shift;
-    const uint64_t excess = (uint64_t{1} << shift) - wide;
-    return {static_cast<uint32_t>(value), static_cast<uint32_t>((excess << 32U) / wide + 1), shift};
-  }
-
-  [[nodiscard]] BARECUDA_HOST_DEVICE Division divide(uint32_t dividend) const {
-    const auto high = static_cast<uint32_t>((uint64_t{dividend} * multiplier) >> 32U);
-    const uint32_t quotient = (high + dividend) >> shift;
-    return {quotient, dividend - quotient * value};
-  }
-};
 
 /// An operand of any rank and strides, seen as numbered rows. All distances are in bytes.
 ///
@@ -66,7 +38,7 @@ struct Rows {
   int carry_count = 0;
   Carry carries[7]{};
 
-  [[nodiscard]] BARECUDA_HOST_DEVICE char* row(uint32_t index) const {
+  [[nodiscard]] BARECUDA_HOST_DEVICE char* row(int index) const {
     int64_t offset = index * stride;
 #ifdef __CUDA_ARCH__
 #pragma unroll 1

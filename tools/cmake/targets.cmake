@@ -6,6 +6,8 @@ function(barecuda_group_by_folder target)
   list(FILTER sources EXCLUDE REGEX "main\\.cpp$")
   foreach(source IN LISTS sources)
     cmake_path(GET source PARENT_PATH folder)
+    # Each operation is one short file, so they share a unit.
+    string(REGEX REPLACE "/src/ops/[^/]+$" "/src/ops" folder "${folder}")
     cmake_path(GET folder FILENAME group)
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP "in_${group}")
   endforeach()

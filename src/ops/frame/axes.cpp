@@ -38,6 +38,19 @@ Axes::Axis Axes::remove(std::size_t position) {
   return removed;
 }
 
+bool Axes::merge(std::size_t begin, std::size_t end) {
+  Axis merged;
+  for (std::size_t axis = end; axis-- > begin;) {
+    const auto [extent, stride] = axes_.at(axis);
+    if (merged.extent == 1) merged.stride = stride;
+    if (extent > 1 && merged.extent > 1 && stride != merged.stride * merged.extent) return false;
+    merged.extent *= extent;
+  }
+  for (std::size_t axis = begin; axis < end; ++axis) remove(begin);
+  insert(begin, merged);
+  return true;
+}
+
 Axes& Axes::broadcast_from_last(const Shape& shape) {
   while (rank_ < shape.rank()) insert(0, {});
   return broadcast_from_first(shape);
@@ -62,7 +75,7 @@ Rows Axes::rows_over(std::size_t axes) const {
     if (period == 1) {
       rows.stride = stride;
     } else if (stride != reached) {
-      rows.carries[rows.carry_count++] = {stride - reached, Divisor::of(period)};
+      rows.carries[rows.carry_count++] = {stride - reached, divisor_of(period)};
     }
     period *= extent;
     reached = stride * extent;
@@ -97,10 +110,7 @@ void lengthen_rows(std::initializer_list<Axes*> operands) {
       return (*axes)[last - 1].stride == (*axes)[last].stride * (*axes)[last].extent;
     };
     if (first.count(last - 1, last + 1) > max_count || !std::ranges::all_of(operands, follows_on)) break;
-    each([&](Axes& axes) {
-      const std::int64_t outer = axes.remove(last - 1).extent;
-      axes[last - 1].extent *= outer;
-    });
+    each([&](Axes& axes) { (void)axes.merge(last - 1, last + 1); });
   }
 }
 
@@ -109,6 +119,23 @@ int row_alignment(const Rows& rows) noexcept {
       vector_bytes | reinterpret_cast<std::uintptr_t>(rows.data) | static_cast<std::uint64_t>(rows.stride);
   for (int i = 0; i < rows.carry_count; ++i) bits |= static_cast<std::uint64_t>(rows.carries[i].distance);
   return static_cast<int>(bits & (~bits + 1));
+}
+
+int regroup_as_words(std::initializer_list<Rows*> operands, std::int64_t& columns, std::int64_t offsets) {
+  const std::int64_t element = bytes_of((*operands.begin())->type);
+  std::int64_t bits = offsets | columns * element;
+  for (const Rows* rows : operands) {
+    if (rows->step != element) return static_cast<int>(element);
+    bits |= row_alignment(*rows);
+  }
+  const std::int64_t word = bits & -bits;
+  for (Rows* rows : operands) rows->step = word;
+  columns = columns * element / word;
+  return static_cast<int>(word);
+}
+
+std::int64_t bytes_of(Type type) noexcept {
+  return static_cast<std::int64_t>(size_of(static_cast<DType>(type)));
 }
 
 }  // namespace barecuda::frame

@@ -1,6 +1,8 @@
 #include "ops/frame/call.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 #include <vector>
 
 #include "core/core.hpp"
@@ -27,6 +29,13 @@ std::string type_names(Types types) {
 bool same_elements(const AnyView& a, const AnyView& b) noexcept {
   return a.data() == b.data() && a.element_bytes() == b.element_bytes() && a.shape() == b.shape() &&
          std::ranges::equal(a.strides(), b.strides());
+}
+
+std::uint32_t bits_of(const Call& call, const char* name, double number, DType type) {
+  if (type != DType::i32) return std::bit_cast<std::uint32_t>(static_cast<float>(number));
+  if (number != std::trunc(number) || number < INT32_MIN || number > INT32_MAX)
+    call.refuse(name, " is ", number, " but the tensors hold i32; give such an integer, or cast them");
+  return static_cast<std::uint32_t>(static_cast<std::int32_t>(number));
 }
 
 Shape axes_of(const Shape& shape, std::size_t begin, std::size_t end) {
@@ -56,8 +65,7 @@ const Operand& Call::declare(const char* name, const AnyView& view, Types types,
   for (const Operand& alias : aliases) operand.aliases_ |= 1U << index_of(alias);
 
   if (!types.contains(view.dtype()))
-    refuse(name, " holds ", view.dtype(), " but must hold ", type_names(types),
-           "; convert it with ops::cast");
+    refuse(name, " holds ", view.dtype(), " but must hold ", type_names(types), "; convert it first");
   if (view.empty()) return operand;
   if (!detail::Internals::memory(view))
     refuse(name, " has been moved from; use the tensor that it was moved to");
@@ -122,6 +130,11 @@ void Call::require_leading_axes(const Operand& operand, const Shape& shape, cons
          ", since ", source.name(), " has shape ", source.shape(), "; an axis of 1 is shared");
 }
 
+void Call::require_one_element(const Operand& operand) const {
+  if (operand.given() && operand.view().size() != 1)
+    refuse(operand.name(), " has shape ", operand.shape(), "; give one element");
+}
+
 void Call::require_same_type(const Operand& operand, const Operand& source) const {
   if (!operand.given() ||
       (operand.type() == source.type() && operand.view().element_bytes() == source.view().element_bytes()))
@@ -134,6 +147,13 @@ void Call::require_at_most(std::int64_t count, const char* what, std::int64_t li
   if (count <= limit) return;
   detail::fail(ErrorKind::unsupported, "ops::", name_, ": ", count, ' ', what, " are over the limit of ",
                limit, "; split the work");
+}
+
+void Call::require_between(const char* name, float value, float least, float most) const {
+  if (value >= least && value <= most) return;
+  if (most != FLT_MAX) refuse(name, " is ", value, "; give a number from ", least, " to ", most);
+  refuse(name, " is ", value, "; give a finite number",
+         least == -FLT_MAX ? "" : detail::cat(" of at least ", least));
 }
 
 bool Call::begin() const {

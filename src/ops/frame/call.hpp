@@ -7,10 +7,12 @@
 #include <barecuda/ops/integers.hpp>
 
 #include <array>
+#include <cfloat>
 #include <cstdint>
+#include <functional>
 #include <initializer_list>
 #include <optional>
-#include <string>
+#include <span>
 
 #include "base/fail.hpp"
 #include "ops/frame/entry.hpp"
@@ -27,7 +29,8 @@ class Types {
   constexpr Types(std::initializer_list<DType> types) noexcept {
     for (const DType type : types) bits_ |= bit(type);
   }
-  static constexpr Types all() noexcept { return Types(~std::uint64_t{0}); }
+  /// Every type but `opaque`.
+  static constexpr Types all() noexcept { return Types(~bit(DType::opaque)); }
   [[nodiscard]] constexpr bool contains(DType type) const noexcept { return (bits_ & bit(type)) != 0; }
 
  private:
@@ -40,6 +43,7 @@ class Types {
 
 inline constexpr Types floats{DType::f32, DType::f16, DType::bf16};
 inline constexpr Types int32s{DType::i32};
+inline constexpr Types floats_and_int32s{DType::f32, DType::f16, DType::bf16, DType::i32};
 
 /// A view under the name that the operation's header gives it.
 class Operand {
@@ -97,9 +101,19 @@ class Call {
   }
   /// For lengths, positions and the like: each axis is 1, or the same axis of `shape` counted from the first.
   void require_leading_axes(const Operand& operand, const Shape& shape, const Operand& source) const;
+  void require_one_element(const Operand& operand) const;
   void require_same_type(const Operand& operand, const Operand& source) const;
   /// Throws `unsupported` if `count` of `what`, such as "rows", is over the limit.
   void require_at_most(std::int64_t count, const char* what, std::int64_t limit = max_count) const;
+
+  /// For an option that must be a finite number from `least` to `most`.
+  void require_between(const char* name, float value, float least, float most = FLT_MAX) const;
+  /// For an option of an enum type, whose enumerators run from 0 to `last`.
+  template <class Enum>
+  void require_enumerator(const char* name, Enum value, Enum last) const {
+    if (static_cast<unsigned>(value) > static_cast<unsigned>(last))
+      refuse(name, " is ", static_cast<int>(value), ", which is no enumerator");
+  }
 
   /// Throws `invalid_argument`. Say the cause, then after a semicolon the cure.
   template <class... Parts>
@@ -153,6 +167,9 @@ class Call {
 
 /// Whether two views name the same elements in the same order.
 bool same_elements(const AnyView& a, const AnyView& b) noexcept;
+
+/// A number that stands beside tensors of `type`, as an `i32` if they are, and otherwise as a float.
+std::uint32_t bits_of(const Call& call, const char* name, double number, DType type);
 
 /// Axes `begin` up to `end` of a shape.
 Shape axes_of(const Shape& shape, std::size_t begin, std::size_t end);

@@ -7,18 +7,6 @@
 namespace barecuda::frame {
 namespace {
 
-constexpr std::int64_t warp_threads = 32;
-
-std::int64_t bytes_of(Type type) { return static_cast<std::int64_t>(size_of(static_cast<DType>(type))); }
-
-Tiled tiled_as(Size size, std::int64_t shares, std::int64_t threads, std::int64_t rows_per_block) {
-  const std::int64_t chunks = ceil_div(shares, threads);
-  return {
-      .tiling = {static_cast<std::uint32_t>(size.rows), static_cast<std::uint32_t>(size.columns),
-                 static_cast<std::uint32_t>(rows_per_block), Divisor::of(threads), Divisor::of(chunks)},
-      .launch = {.grid = ceil_div(size.rows, rows_per_block) * chunks, .block = threads * rows_per_block}};
-}
-
 /// The threads of a row are a power of two within a warp, or else a whole CTA.
 Tiled reduction_tiling(Size size, std::int64_t per_thread, std::int64_t max_threads,
                        std::string_view variant) {
@@ -57,6 +45,14 @@ bool takes_packets(std::int64_t columns, RowOperands operands) {
            return rows->step == 0 ||
                   (rows->step == bytes_of(rows->type) && row_alignment(*rows) == vector_bytes);
          });
+}
+
+Tiled tiled_as(Size size, std::int64_t shares, std::int64_t threads, std::int64_t rows_per_block) {
+  const std::int64_t chunks = ceil_div(shares, threads);
+  return {
+      .tiling = {static_cast<std::uint32_t>(size.rows), static_cast<std::uint32_t>(size.columns),
+                 static_cast<std::uint32_t>(rows_per_block), divisor_of(threads), divisor_of(chunks)},
+      .launch = {.grid = ceil_div(size.rows, rows_per_block) * chunks, .block = threads * rows_per_block}};
 }
 
 Tiled tile_rows(Size size, int per_thread) {

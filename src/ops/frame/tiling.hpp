@@ -10,6 +10,8 @@
 
 namespace barecuda::frame {
 
+inline constexpr std::int64_t warp_threads = 32;
+
 struct Size {
   std::int64_t rows = 0;
   std::int64_t columns = 0;
@@ -29,6 +31,9 @@ using RowOperands = std::initializer_list<const Rows*>;
 
 /// Whether every operand can be accessed as aligned packets.
 bool takes_packets(std::int64_t columns, RowOperands operands);
+
+/// Each row is `shares` threads' worth of work, and is cut into chunks of `threads`.
+Tiled tiled_as(Size size, std::int64_t shares, std::int64_t threads, std::int64_t rows_per_block);
 
 /// For a kernel that reduces nothing, and whose threads take `per_thread` columns each.
 Tiled tile_rows(Size size, int per_thread);

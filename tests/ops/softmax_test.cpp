@@ -1,0 +1,109 @@
+#include <barecuda/ops.hpp>
+#include <barecuda/tensor.hpp>
+
+#include <algorithm>
+#include <cmath>
+
+#include "ops/harness/trial.hpp"
+#include "support/rig.hpp"
+
+using namespace barecuda;
+using namespace barecuda::test;
+
+namespace {
+
+Numbers softmax_of(const Tensor& x, std::int64_t columns, double scale, bool logarithm) {
+  Numbers out;
+  for (auto row = x.values().begin(); row != x.values().end(); row += columns) {
+    const double peak = *std::max_element(row, row + columns);
+    double total = 0;
+    for (std::int64_t i = 0; i < columns; ++i) total += std::exp((row[i] - peak) * scale);
+    for (std::int64_t i = 0; i < columns; ++i) {
+      const double log = std::isinf(peak) ? peak : (row[i] - peak) * scale - std::log(total);
+      out.push_back(logarithm ? log : std::exp(log));
+    }
+  }
+  return out;
+}
+
+void softmax_trial(Trial& t, const Shape& shape) {
+  const std::int64_t columns = shape[shape.rank() - 1];
+  const double centre = t.among({0.0, 0.0, 300.0, -300.0});
+  Numbers logits = t.numbers(shape.size(), centre - 8, centre + 8);
+  if (t.one_in(3)) {
+    // A run of masked elements, long enough to cover whole chunks and sometimes a whole row.
+    const auto masked = std::min<std::int64_t>(t.between(1, 2 * columns), std::ssize(logits));
+    std::fill_n(logits.begin(), masked, -INFINITY);
+  }
+  const Tensor& x = t.tensor(t.float_type(), shape, logits);
+  const Tensor& out = t.one_in(4) ? x : t.output(t.float_type(), shape);
+  const float scale = t.among({1.0F, 1.0F, 0.125F, 2.5F});
+  const bool logarithm = t.one_in(2);
+  t.run([&, scale, logarithm](const Stream& s) {
+    (logarithm ? ops::log_softmax : ops::softmax)(s, x, out, {.scale = scale});
+  });
+  t.expect(out, softmax_of(x, columns, scale, logarithm), logarithm ? 2e-6 : 0, logarithm ? 3e-7 : 1e-5);
+}
+
+void small_softmax(Trial& t) { softmax_trial(t, {t.batch(3), t.between(1, 4), t.length(1200)}); }
+
+}  // namespace
+
+TEST_CASE("softmax agrees with FP64") {
+  check_answers(small_softmax, 60);
+  check_answers([](Trial& t) { softmax_trial(t, {t.between(1, 2), t.among({8200, 17001, 33000})}); }, 12);
+}
+
+TEST_CASE("softmax agrees with FP64 when the rows fill the GPU") {
+  check_answers(
+      [](Trial& t) {
+        const std::int64_t columns = t.among({40, 768, 2056});
+        softmax_trial(t, {t.gpu().info().sm_count * 8300 / columns, columns});
+      },
+      on_gpu() ? 2 : 10);
+}
+
+TEST_CASE("softmax conforms") { check_conformance(small_softmax); }
+
+TEST_CASE("softmax passes NaN on, and leaves other rows alone") {
+  const Rig rig;
+  const Gpu gpu = rig.open();
+  const auto x = DeviceTensor<float>::upload(gpu, std::array{1.F, NAN, 3.F, 3.F}, {2, 2});
+  ops::softmax(gpu, x, x);
+  const std::vector<float> out = x.download(gpu);
+  CHECK((std::isnan(out[0]) && std::isnan(out[1])));
+  CHECK_EQ(out[2], 0.5F);
+}
+
+TEST_CASE("a refusal names the operand, and says what is wrong with it") {
+  const Rig rig;
+  const Gpu gpu = rig.open();
+  auto x = DeviceTensor<float>::zeros(gpu, {4, 6});
+  const auto other = DeviceTensor<float>::zeros(gpu, {6, 4});
+  CHECK_REFUSED(ops::softmax(gpu, x, other), invalid_argument, "ops::softmax: out", "[6, 4]", "[4, 6]");
+  CHECK_REFUSED(ops::softmax(gpu, DeviceTensor<int>::zeros(gpu, {4, 6}), x), invalid_argument, "x holds i32",
+                "f32, f16 or bf16");
+  CHECK_REFUSED(ops::softmax(gpu, x.slice(0, 0, 3), x.slice(0, 1, 4)), invalid_argument,
+                "out partly overlaps x");
+  CHECK_REFUSED(ops::softmax(gpu, x.select(0, 0).select(0, 0), x), invalid_argument, "at least 1 axis");
+  CHECK_REFUSED((ops::log_softmax(gpu, x, x, {.scale = 0})), invalid_argument, "ops::log_softmax: scale");
+  // Interleaved views share no element.
+  ops::softmax(gpu, x.slice(1, 0, 6, 2), x.slice(1, 1, 6, 2));
+  const DeviceTensor<float> taken = std::move(x);
+  // NOLINTNEXTLINE(bugprone-use-after-move): the mistake under test
+  CHECK_REFUSED(ops::softmax(gpu, x, taken), invalid_argument, "x has been moved from");
+}
+
+TEST_CASE("a loop of eager calls allocates working memory once") {
+  const Rig rig;
+  const Gpu gpu = rig.open();
+  const auto x = DeviceTensor<float>::zeros(gpu, {17001});
+  const std::size_t live = gpu.counters().live_bytes;
+  ops::softmax(gpu, x, x);
+  const auto allocations = gpu.counters().allocations.count;
+  ops::softmax(gpu, x, x);
+  CHECK_EQ(gpu.counters().allocations.count, allocations);
+  CHECK_GT(gpu.counters().live_bytes, live);
+  gpu.trim();
+  CHECK_EQ(gpu.counters().live_bytes, live);
+}
