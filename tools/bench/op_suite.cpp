@@ -93,14 +93,16 @@ cli::Exit run_op_suite(const OpSuite& suite, const OpFlags& flags) {
     const RandomOperands values(gpu, mode.type);
     if (!flags.json) std::printf("\n%-34s %9s %8s\n", mode.name.c_str(), "ours us", "error");
     for (const cli::ShapeRow& shape : shapes) {
-      const OpResult result = measure_op(gpu, suite.make_case(gpu, mode, values, shape));
+      const OpCase op = suite.make_case(gpu, mode, values, shape);
+      const OpResult result = measure_op(gpu, op);
+      const double limit = mode.error_limit + op.unavoidable_error;
       const std::string name = case_name(suite, shape);
       rows.emplace_back(op_row(suite, mode, shape, result));
       if (!flags.json) std::printf("%-34s %9.2f %8.1e\n", name.c_str(), result.microseconds, result.error);
-      if (result.error <= mode.error_limit) continue;
+      if (result.error <= limit) continue;
       accurate = false;
       std::fprintf(stderr, "barecuda: %s in %s has error %.2e, against a limit of %.2e\n", name.c_str(),
-                   mode.name.c_str(), result.error, mode.error_limit);
+                   mode.name.c_str(), result.error, limit);
     }
   }
   if (flags.json) {

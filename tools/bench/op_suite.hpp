@@ -31,6 +31,7 @@ struct OpCase {
   std::int64_t input_bytes =
       0;  ///< Of one instance. Runs rotate through enough of them to fill the L2 twice.
   std::function<OpInstance()> instantiate;
+  double unavoidable_error = 0;  ///< What rounding the exact answer may add to the mode's limit.
 };
 
 struct OpSuite {

@@ -7,6 +7,7 @@ To add a suite, write a function that gives its `Case`, and list it in SUITES.
 """
 
 import argparse
+import copy
 import json
 import statistics
 import warnings
@@ -74,7 +75,55 @@ def attention(shape: Shape, mode: str) -> Case:
     return Case(operands, {"cudnn": on(SDPBackend.CUDNN_ATTENTION), "flash": on(SDPBackend.FLASH_ATTENTION)}, error)
 
 
-SUITES: dict[str, Callable[[Shape, str], Case]] = {"attention": attention}
+def in_fp64(function: Callable[..., torch.Tensor]) -> Callable[..., float]:
+    return lambda result, *operands: relative_error(result, function(*(each.double() for each in operands)))
+
+
+def norm(shape: Shape, mode: str) -> Case:
+    columns = shape["columns"]
+
+    def operands() -> tuple[torch.Tensor, ...]:
+        parameters = [uniform(torch.float16, columns) for _ in range(2 if mode == "layer" else 1)]
+        return uniform(torch.float16, shape["rows"], columns), *parameters
+
+    def run(x: torch.Tensor, *parameters: torch.Tensor) -> torch.Tensor:
+        return (functional.layer_norm if mode == "layer" else functional.rms_norm)(x, [columns], *parameters, eps=1e-5)
+
+    return Case(operands, {"torch": run}, in_fp64(run))
+
+
+def softmax(shape: Shape, mode: str) -> Case:
+    def run(x: torch.Tensor) -> torch.Tensor:
+        return x.softmax(-1)
+
+    return Case(lambda: (uniform(TYPES[mode], shape["rows"], shape["columns"]),), {"torch": run}, in_fp64(run))
+
+
+def lstm(shape: Shape, mode: str) -> Case:
+    torch.backends.cudnn.allow_tf32 = False  # Both sides multiply FP32 as FP32.
+    sizes = shape["inputs"], shape["hidden"], shape["layers"]
+
+    def operands() -> tuple[Any, ...]:
+        layers = torch.nn.LSTM(*sizes, bidirectional=shape["directions"] == 2, device="cuda", dtype=TYPES[mode]).eval()
+        state = shape["layers"] * shape["directions"], shape["batch"], shape["hidden"]
+        x = uniform(TYPES[mode], shape["steps"], shape["batch"], shape["inputs"])  # cuDNN's own order of axes.
+        return layers, x, uniform(TYPES[mode], *state), uniform(TYPES[mode], *state)
+
+    def run(layers: torch.nn.LSTM, x: torch.Tensor, hidden: torch.Tensor, cell: torch.Tensor) -> torch.Tensor:
+        return layers(x, (hidden, cell))[0]
+
+    def error(result: torch.Tensor, layers: torch.nn.LSTM, *tensors: torch.Tensor) -> float:
+        return in_fp64(run)(result, copy.deepcopy(layers), *tensors)
+
+    return Case(operands, {"cudnn": run}, error)
+
+
+SUITES: dict[str, Callable[[Shape, str], Case]] = {
+    "attention": attention,
+    "norm": norm,
+    "softmax": softmax,
+    "lstm": lstm,
+}
 
 
 def microseconds(peer: Callable[..., torch.Tensor], copies: list[tuple[Any, ...]], launches: int) -> float:
