@@ -11,8 +11,8 @@ set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
   "BARECUDA_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";BARECUDA_BINARY_DIR=\"${PROJECT_BINARY_DIR}\"")
 target_link_libraries(barecuda_test_support PUBLIC barecuda barecuda_doctest $<TARGET_NAME_IF_EXISTS:barecuda::testing>)
 
-# A few small kernels, with their stand-ins, for the tests of the host stack.
-add_library(barecuda_test_basic STATIC support/basic/basic.cpp)
+# A few small kernels for the tests of the host stack.
+add_library(barecuda_test_basic STATIC)
 barecuda_own_target(barecuda_test_basic)
 barecuda_add_kernels(barecuda_test_basic PROJECT support/kernels ENUM TestKernels)
 target_link_libraries(barecuda_test_basic PUBLIC barecuda_test_support)

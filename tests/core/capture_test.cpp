@@ -95,7 +95,6 @@ TEST_CASE("the first failure fails the capture, even if the body swallows it" * 
 
 TEST_CASE("first use works inside a capture, 32 layers share their scratch, and replays keep memory flat") {
   const test::Rig rig;
-  test::define_basic(rig);
   const auto gpu = rig.open<TestKernels>();
   DeviceTensor<float> x;
   const Graph graph = gpu.capture([&] {
@@ -119,7 +118,6 @@ TEST_CASE("first use works inside a capture, 32 layers share their scratch, and 
 
 TEST_CASE("a graph outlives its tensors, module and Runtime") {
   const test::Rig rig;
-  test::define_basic(rig);
   const Gpu gpu = rig.open();
   const auto total = DeviceTensor<float>::zeros(gpu, {1});
   const Graph graph = [&] {

@@ -69,7 +69,6 @@ TEST_CASE("global and thread_local tensors are harmless at exit") {
 TEST_CASE("fifty opens and closes give everything back") {
   if (test::ran_alone()) return;
   const test::Rig rig;
-  test::define_basic(rig);
   // On a GPU this keeps the context, whose creation takes most of a second; the pool still goes each time.
   const auto context = test::on_gpu() ? detail::state_of(rig.open()).shared_context() : nullptr;
   std::size_t first_free = 0;

@@ -111,10 +111,6 @@ TEST_CASE("clusters launch where the GPU has them") {
     CHECK_REFUSED(any.launch(basic.gpu, {.grid = 4, .cluster = 2}, ranks), unsupported, "9.0");
     return test::skip("this GPU has no clusters");
   }
-  basic.rig.define<decltype(cluster_rank)>("cluster_rank", [](const testing::Grid& grid, int* out) {
-    for (unsigned block = 0; block < grid.blocks[0]; ++block)
-      out[block] = static_cast<int>(block % grid.cluster[0]);
-  });
   const auto kernel = basic.module.kernel<decltype(cluster_rank)>("cluster_rank");
   kernel.launch(basic.gpu, {.grid = 4, .cluster = 2}, ranks);
   CHECK(ranks.download(basic.gpu) == std::vector{0, 1, 0, 1});

@@ -135,8 +135,6 @@ TEST_CASE("a module's globals are ordered against its launches on any stream") {
   const test::Basic basic;
   const auto tally = basic.module.global<int>("tally");
   const auto step = basic.module.global<int>("step");
-  basic.rig.define<decltype(bump)>("bump", [total = tally.data(), by = step.data()](
-                                               const testing::Grid&, int* out) { *out = *total += *by; });
   const Stream other = Stream::create(basic.gpu);
   const auto out = DeviceTensor<int>::zeros(other, {1});
   step.copy_from(basic.gpu, std::vector{5});

@@ -13,17 +13,12 @@
 
 namespace barecuda::test {
 
-/// Gives the entries of support/kernels their stand-ins, except those that need a module's globals.
-void define_basic(const Rig& rig);
-
 /// A machine with the test kernels loaded.
 struct Basic {
   explicit Basic(const testing::SimulatedMachine& machine = {}, const Options& options = {})
       : rig(machine),
         gpu(rig.open<TestKernels>(Profile::driver_only(), options)),
-        module(gpu.load(TestKernels::basic)) {
-    define_basic(rig);
-  }
+        module(gpu.load(TestKernels::basic)) {}
 
   template <class T>
   [[nodiscard]] DeviceTensor<T> upload(const std::vector<T>& host) const {

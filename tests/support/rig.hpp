@@ -10,7 +10,8 @@
 
 namespace barecuda::test {
 
-/// The machine that a case runs on: a fresh simulator, or with --gpu the real driver. Declare it first.
+/// The machine that a case runs on: a fresh simulator that runs PTX, or with --gpu the real driver. Declare
+/// it first.
 class Rig {
  public:
   explicit Rig(testing::SimulatedMachine machine = {}) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// Arithmetic that the simulated libraries and the epilogue's stand-in share. The tests' oracle is separate.
+// Arithmetic that the simulated libraries share. The tests' oracle is separate.
 
 #include <barecuda/dtype.hpp>
 #include <barecuda/math.hpp>

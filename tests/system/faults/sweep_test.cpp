@@ -131,7 +131,6 @@ void sweep(const Scenario& scenario, bool pools, Arm arm, Disarm disarm) {
   for (bool happened = true; happened; ++n) {
     CAPTURE(n);
     const test::Rig rig({.devices = {{.memory_pools = pools}}});
-    test::define_basic(rig);
     logged = false;
     std::vector<float> result;
     bool threw = true;

@@ -20,7 +20,6 @@ int code(raw::Result result) { return static_cast<int>(result); }
 
 struct RawDevice {
   RawDevice() {
-    test::define_basic(rig);
     REQUIRE_EQ(code(api.init(0)), 0);
     REQUIRE_EQ(code(api.primary_ctx_retain(&context, 0)), 0);
     api.ctx_set_current(context);

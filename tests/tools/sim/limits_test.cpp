@@ -1,6 +1,11 @@
 // The limits of each GPU and of each entry.
+#include <barecuda/detail/embedded.hpp>
 #include <barecuda/module.hpp>
+#include <barecuda/tensor.hpp>
 
+#include "base/file.hpp"
+#include "kernels/entries.hpp"
+#include "support/paths.hpp"
 #include "support/rig.hpp"
 
 namespace barecuda::test {
@@ -71,6 +76,36 @@ TEST_CASE("launch bounds and static shared memory limit a launch as on an H100")
   CHECK_REFUSED((entry("plain").launch(gpu, {.grid = {16, 16}, .cluster = {16, 16}})), driver,
                 "CUDA_ERROR_INVALID_CLUSTER_SIZE");
   gpu.synchronize();
+}
+
+TEST_CASE("a cubin from outside brings its limits and its variables' initial values") {
+  const Rig rig({.devices = {{.capability = {9, 0}}}});
+  const Gpu gpu = rig.open();
+  if (gpu.info().capability != ComputeCapability{9, 0})
+    return skip("the cubin is for compute capability 9.0");
+  const std::string frame =
+      detail::read_file(source_dir() / "tests/tools/sim/kernels/images/programs.sm75.sm_90.cubin.zst");
+  const Module module = Module::from_bytes(gpu, detail::decompress_image(frame, "the cubin"));
+  CHECK(module.global<float>("halves").download(gpu) == std::vector{0.5F, 1.5F, 0.0F, 0.0F});
+  CHECK(module.global<short>("grid_of_shorts").download(gpu) == std::vector<short>{1, -2, 0, 4, 5, 6});
+  const KernelInfo sums = module.kernel<decltype(last_block_sums)>("last_block_sums").info();
+  CHECK_EQ(sums.max_threads, 64);
+  CHECK_EQ(sums.static_shared_bytes, 257);
+  const auto hungry = module.kernel<decltype(keep_many_values)>("keep_many_values");
+  CHECK_EQ(hungry.info().registers, 96);
+  CHECK_EQ(hungry.info().max_threads, 640);
+  CHECK_EQ(hungry.occupancy(64), 10);
+}
+
+TEST_CASE("a fatbin's PTX runs") {
+  const Rig rig;
+  const Gpu gpu = rig.open();
+  const Module module =
+      Module::from_file(gpu, source_dir() / "tests/tools/toolchain/fixtures/binaries/plain.fatbin");
+  const auto x = DeviceTensor<float>::upload(gpu, std::vector{1.0F, 2.0F, 3.0F});
+  using Range = std::array<long long, 2>;
+  module.kernel<void(float*, int, float, Range)>("scale").launch(gpu, {.block = 32}, x, 1, 10, Range{1, 3});
+  CHECK(x.download(gpu) == std::vector{1.0F, 21.0F, 31.0F});
 }
 
 TEST_CASE("variables start with their initialisers, however those are written") {

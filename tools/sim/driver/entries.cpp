@@ -11,6 +11,11 @@ namespace {
 /// What a block may have without opting in to more.
 constexpr std::size_t default_shared_bytes = std::size_t{48} << 10U;
 
+/// An SM has four register files of 16,384, and a warp takes its registers from one, 256 at a time.
+unsigned warps_by_registers(const EntryLimits& limits) {
+  return 4 * (16384 / 256 / std::max((limits.registers + 7) / 8, 1U));
+}
+
 EntryLimits read_limits(ptx::Source& source, const ptx::Function& function) {
   const ptx::LaunchBounds& bounds = function.bounds;
   EntryLimits limits{.required_threads = bounds.required_threads,
@@ -46,6 +51,7 @@ const EntryLimits& limits_of(Entry& entry) {
     const ptx::Function* function = source == nullptr ? nullptr : source->entry(entry.image.name);
     entry.limits = function == nullptr ? EntryLimits{} : read_limits(*source, *function);
   }
+  entry.limits->max_threads = std::min(entry.limits->max_threads, 32 * warps_by_registers(*entry.limits));
   return *entry.limits;
 }
 
@@ -61,7 +67,9 @@ int blocks_per_sm(Entry& entry, std::size_t threads, std::size_t dynamic_shared_
                              static_cast<std::size_t>(sm.reserved_shared_bytes());
   const std::size_t units = std::max<std::size_t>((shared + unit - 1) / unit, 1);
   const std::size_t by_shared = static_cast<std::size_t>(sm.shared_kib) * 1024 / unit / units;
-  const std::size_t by_threads = static_cast<std::size_t>(sm.threads) / 32 / ((threads + 31) / 32);
+  const unsigned warps =
+      std::min(static_cast<unsigned>(sm.threads) / 32, warps_by_registers(limits_of(entry)));
+  const std::size_t by_threads = warps / ((threads + 31) / 32);
   return std::min(sm.blocks, static_cast<int>(std::min(by_shared, by_threads)));
 }
 
@@ -88,7 +96,7 @@ void api::func_get_attribute(int* value, FunctionAttribute attribute, Entry entr
       case max_threads_per_block: return limits.max_threads;
       case shared_size_bytes: return limits.static_shared_bytes;
       case local_size_bytes: return limits.local_bytes;
-      case num_regs: return 32;
+      case num_regs: return limits.registers;
       case max_dynamic_shared_size_bytes: return max_dynamic_shared(asked);
       case required_cluster_width: return limits.required_cluster[0];
       case required_cluster_height: return limits.required_cluster[1];

@@ -26,12 +26,13 @@ struct EntryLimits {
   std::array<unsigned, 3> required_cluster{};
   std::size_t static_shared_bytes = 0;
   std::size_t local_bytes = 0;
+  unsigned registers = 32;  ///< Only a cubin tells. So few never limit occupancy.
 };
 
 struct Entry {
   Module* module = nullptr;
   detail::ImageEntry image{};
-  std::optional<EntryLimits> limits{};              ///< Found when `limits_of` is first asked.
+  std::optional<EntryLimits> limits{};  ///< From its cubin, or from PTX when `limits_of` is first asked.
   std::optional<std::size_t> max_dynamic_shared{};  ///< Once the program has opted in.
   bool large_clusters = false;
   std::vector<bool> const_pointers{};  ///< For each parameter, once the host has declared a signature.

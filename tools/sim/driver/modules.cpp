@@ -2,8 +2,10 @@
 #include <cstdio>
 
 #include "base/fail.hpp"
+#include "kernels/image/region.hpp"
 #include "kernels/simulator_notes.hpp"
 #include "sim/driver/api.hpp"
+#include "sim/driver/cubin.hpp"
 #include "sim/ptx/interpreter.hpp"
 
 namespace barecuda::sim {
@@ -17,6 +19,33 @@ struct Refusal {
   Result result;
   std::string log;
 };
+
+/// The newest code of this format that the device can run. An image that is no fatbin is its own only member.
+const ImageInfo* best_member(const ImageInfo& image, ImageFormat format, const Device& device) {
+  const ComputeCapability gpu = device.config.capability;
+  const ImageInfo* best = nullptr;
+  for (const ImageInfo& member :
+       image.format == ImageFormat::fatbin ? std::span(image.members) : std::span(&image, 1)) {
+    const bool runs =
+        format == ImageFormat::ptx ? member.target.ptx_runs_on(gpu) : member.target.cubin_runs_on(gpu);
+    if (member.format == format && runs && (best == nullptr || best->target < member.target)) best = &member;
+  }
+  return best;
+}
+
+/// In a fatbin, each member follows a header that gives its kind and size. Kinds 1 and 2 are PTX and cubins.
+std::string_view code_of(const ImageInfo& member, const ImageInfo& image, std::string_view bytes) {
+  using detail::load_unaligned;
+  if (&member == &image) return bytes;
+  bytes.remove_prefix(load_unaligned<std::uint16_t>(&bytes[6]));
+  for (const ImageInfo* next = image.members.data();;) {
+    const auto kind = load_unaligned<std::uint16_t>(bytes.data());
+    const auto size = load_unaligned<std::uint64_t>(&bytes[8]);
+    bytes.remove_prefix(load_unaligned<std::uint32_t>(&bytes[4]));
+    if ((kind == 1 || kind == 2) && next++ == &member) return bytes.substr(0, size);
+    bytes.remove_prefix(size);
+  }
+}
 
 ImageInfo accept_image(std::string_view bytes, const Device& device) {
   if (bytes.starts_with("\xef\xbb\xbf")) throw Refusal{Result::invalid_image, ""};
@@ -34,14 +63,9 @@ ImageInfo accept_image(std::string_view bytes, const Device& device) {
       throw Refusal{Result::unsupported_ptx_version, detail::cat("Unsupported .version ", image.isa)};
     }
   }
-  const auto runs = [&](const ImageInfo& member) {
-    const ComputeCapability gpu = device.config.capability;
-    return member.format == ImageFormat::ptx ? member.target.ptx_runs_on(gpu)
-                                             : member.target.cubin_runs_on(gpu);
-  };
-  if (image.format == ImageFormat::fatbin ? std::ranges::none_of(image.members, runs) : !runs(image)) {
+  if (best_member(image, ImageFormat::cubin, device) == nullptr &&
+      best_member(image, ImageFormat::ptx, device) == nullptr)
     throw Refusal{Result::no_binary_for_gpu, ""};
-  }
   return image;
 }
 
@@ -56,10 +80,18 @@ void write_log(std::span<const raw::JitOption> options, void** values, const std
   }
 }
 
+/// The members of a fatbin may disagree about a variable's size, and then it gets the largest.
 raw::Address define_global(Module& module, const std::string& name, std::size_t bytes) {
-  if (!module.globals.contains(name))
-    module.globals[name] = {allocate({Allocation::Kind::global, module.device, bytes}), bytes};
+  if (const auto found = module.globals.find(name); found != module.globals.end()) {
+    if (found->second.second >= bytes) return found->second.first;
+    release(found->second.first);
+  }
+  module.globals[name] = {allocate({Allocation::Kind::global, module.device, bytes}), bytes};
   return module.globals[name].first;
+}
+
+void release_globals(const Module& module) {
+  for (const auto& [name, variable] : module.globals) release(variable.first);
 }
 
 /// Text that the interpreter cannot read does not refuse the module, since stand-ins can still run it.
@@ -75,12 +107,33 @@ void attach_source(Module& module, std::string_view text) {
   }
 }
 
-void find_source(Module& module, std::string_view bytes, const ImageInfo& image) {
+void attach_cubin(Module& module, std::string_view cubin, Target target) {
+  const CubinFacts facts = read_cubin_facts(cubin, target);
+  for (Entry& entry : module.entries) {
+    if (const auto found = facts.entries.find(entry.image.name); found != facts.entries.end())
+      entry.limits = found->second;
+  }
+  for (const auto& [name, variable] : module.globals) {
+    if (const auto found = facts.initialisers.find(name); found != facts.initialisers.end())
+      found->second.copy(reinterpret_cast<char*>(variable.first), variable.second);
+  }
+}
+
+/// Takes limits and initial values from the cubin that a GPU would run, and code from the PTX, if either is
+/// there.
+void attach_code(Module& module, std::string_view bytes, const ImageInfo& image) {
+  const auto readable = [&](ImageFormat format) {
+    const ImageInfo* member = best_member(image, format, *module.device);
+    return member == nullptr || member->compressed ? nullptr : member;
+  };
+  if (const ImageInfo* cubin = readable(ImageFormat::cubin))
+    attach_cubin(module, code_of(*cubin, image, bytes), cubin->target);
   module.built_in = noted_origin != nullptr && noted_origin->built_in;
-  if (image.format == ImageFormat::ptx) {
-    attach_source(module, bytes);
+  if (const ImageInfo* text = readable(ImageFormat::ptx)) {
+    attach_source(module, code_of(*text, image, bytes));
   } else if (noted_origin == nullptr) {
-    module.why_no_source = "the simulator runs PTX, and its image is machine code; load the PTX instead";
+    module.why_no_source =
+        "the simulator runs PTX, of which its image holds none that is uncompressed; load the PTX instead";
   } else if (noted_origin->ptx.empty()) {
     module.why_no_source =
         "this program embeds its cubin without the PTX that the simulator would run; build it with the PTX";
@@ -103,8 +156,11 @@ void api::module_load_data_ex(Module* handle, const void* image, unsigned count,
     const std::string_view bytes(static_cast<const char*>(image), detail::image_length(image));
     const ImageInfo info = accept_image(bytes, *module->device);
     for (const auto& entry : info.entries) module->entries.push_back({module.get(), entry});
-    find_source(*module, bytes, info);
     for (const auto& global : info.globals) define_global(*module, global.name, global.bytes);
+    attach_code(*module, bytes, info);
+  } catch (const Error&) {
+    release_globals(*module);
+    throw Status(Result::invalid_image);
   } catch (const Refusal& refusal) {
     write_log({options, count}, values, refusal.log);
     throw Status(refusal.result);
@@ -113,7 +169,7 @@ void api::module_load_data_ex(Module* handle, const void* image, unsigned count,
 }
 
 void api::module_unload(Module module) {
-  for (const auto& [name, variable] : machine().modules.at(module)->globals) release(variable.first);
+  release_globals(*machine().modules.at(module));
   machine().modules.remove(module);
 }
 

@@ -1,4 +1,4 @@
-// What the stand-ins of the built-in product kernels share: typed memory, tiles and the epilogue.
+// Typed memory, tiles and the epilogue, for the stand-ins of the Hopper product kernels.
 #pragma once
 
 #include <barecuda/half.hpp>

@@ -7,12 +7,16 @@ namespace {
 
 using detail::cat;
 
-/// Time is the number of instructions that the warp has executed, so that it is the same in every run.
+/// Time follows the instructions that the warp has executed, so that it is the same in every run. It passes
+/// as quickly as if each had waited for memory, which makes a deliberate delay cheap.
+constexpr u64 cycles_per_instruction = 256;
+
 void read_clock(Warp& warp, const Operation& operation, Mask active) {
+  const u64 now = warp.instructions * cycles_per_instruction;
   Lanes half;
-  half.fill(static_cast<u32>(warp.instructions));
+  half.fill(static_cast<u32>(now));
   warp.write(operation.values[0].low, half, active);
-  half.fill(static_cast<u32>(warp.instructions >> 32U));
+  half.fill(static_cast<u32>(now >> 32U));
   warp.write(operation.values[0].high, half, active);
 }
 

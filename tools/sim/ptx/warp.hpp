@@ -99,7 +99,7 @@ struct Warp {
   Mask lanes = 0;  ///< Those that are running.
   Mask alive = 0;
   std::vector<Path> paths;  ///< All other live lanes.
-  u64 instructions = 0;     ///< Executed so far. This is also the warp's clock.
+  u64 instructions = 0;     ///< Executed so far. The warp's clock follows it.
   u32 polls = 0;            ///< Atomic and volatile reads since the warp's turn began.
 
   std::vector<AsyncCopy> copies;

@@ -14,6 +14,7 @@ SIMULATOR_TEST_ENTRY void diverge(int* out, int live_threads);
 SIMULATOR_TEST_ENTRY void take_lock(int* lock, int* total);
 SIMULATOR_TEST_ENTRY void rotate_across_grid(int* values, int rounds);
 SIMULATOR_TEST_ENTRY void last_block_sums(float* sums, float* partial, unsigned* arrived, const float* x);
+SIMULATOR_TEST_ENTRY void keep_many_values(float* data);
 SIMULATOR_TEST_ENTRY void greet(int limit);
 
 // mistakes.cu. Each is right when `wrong` is 0.

@@ -86,7 +86,8 @@ __global__ void rotate_across_grid(int* values, int rounds) {
 }
 
 /// The first sum is the last block's, and the second is made by atomics.
-__global__ void last_block_sums(float* sums, float* partial, unsigned* arrived, const float* x) {
+__global__ void __launch_bounds__(64)
+    last_block_sums(float* sums, float* partial, unsigned* arrived, const float* x) {
   __shared__ float values[64];
   __shared__ bool last;
   values[threadIdx.x] = x[blockIdx.x * 64 + threadIdx.x];
@@ -104,6 +105,15 @@ __global__ void last_block_sums(float* sums, float* partial, unsigned* arrived, 
   if (!last || threadIdx.x != 0) return;
   sums[0] = 0;
   for (unsigned block = 0; block < gridDim.x; ++block) sums[0] += __ldcg(&partial[block]);
+}
+
+__global__ void __maxnreg__(96) keep_many_values(float* data) {
+  float values[128];
+#pragma unroll
+  for (int i = 0; i < 128; ++i) values[i] = __ldcg(&data[i]);
+  __syncthreads();
+#pragma unroll
+  for (int i = 0; i < 128; ++i) __stcg(&data[127 - i], values[i]);
 }
 
 __global__ void greet(int limit) {
