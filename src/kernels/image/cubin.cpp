@@ -194,9 +194,9 @@ class Cubin {
 
 ImageInfo inspect_cubin(std::string_view bytes, std::string_view label) { return Cubin(bytes, label).info(); }
 
-bool lacks_final_zero(std::string_view cubin) noexcept {
+bool lacks_final_zero(std::string_view cubin) {
   if (cubin.size() < sizeof(Elf64_Ehdr)) return false;
-  return end_of_tables(load_unaligned<Elf64_Ehdr>(cubin.data())) == cubin.size() + 1;
+  return end_of_tables(Region(cubin, "").read<Elf64_Ehdr>(0, "")) == cubin.size() + 1;
 }
 
 std::size_t cubin_length(const char* image) noexcept {

@@ -99,9 +99,10 @@ ImageInfo inspect_first_fatbin(std::string_view bytes, std::string_view label) {
 
 ImageInfo inspect_fatbin(std::string_view bytes, std::string_view label) {
   ImageInfo info = inspect_first_fatbin(bytes, label);
+  const auto length_at = [&](std::size_t at) { return fatbin_length(&bytes[at]); };
   // A linker pads between the fatbins of its input files with zeros.
   const auto after = [&](std::size_t at) {
-    return std::min(bytes.find_first_not_of('\0', at + fatbin_length(bytes.data() + at)), bytes.size());
+    return std::min(bytes.find_first_not_of('\0', at + length_at(at)), bytes.size());
   };
   for (std::size_t at = after(0); bytes.substr(at).starts_with(fatbin_magic); at = after(at)) {
     try {
@@ -110,9 +111,9 @@ ImageInfo inspect_fatbin(std::string_view bytes, std::string_view label) {
       break;  // The driver never reads this far.
     }
     info.following.back().offset = at;
-    info.following.back().bytes = fatbin_length(bytes.data() + at);
+    info.following.back().bytes = length_at(at);
   }
-  if (!info.following.empty()) info.bytes = fatbin_length(bytes.data());
+  if (!info.following.empty()) info.bytes = length_at(0);
   return info;
 }
 

@@ -16,7 +16,7 @@ ImageInfo inspect_fatbin(std::string_view bytes, std::string_view label);
 
 /// Whether a cubin ends one byte before its last table does. That is the top byte of a 64-bit size, so it is
 /// zero.
-bool lacks_final_zero(std::string_view cubin) noexcept;
+bool lacks_final_zero(std::string_view cubin);
 
 std::size_t cubin_length(const char* image) noexcept;
 std::size_t fatbin_length(const char* image) noexcept;
