@@ -28,7 +28,7 @@ std::array<u32, 3> read_extents(Reader& reader) {
 
 Function read_function(Reader& reader, bool entry) {
   Function function{.symbol = {.kind = Symbol::Kind::function}, .entry = entry};
-  function.results = read_parameters(reader);
+  if (!entry) function.results = read_parameters(reader);
   function.symbol.name = reader.next();
   function.parameters = read_parameters(reader);
   while (reader.peek() != "{") {
@@ -64,6 +64,21 @@ u32 read_numbering(Reader& reader) {
   const u32 count = reader.count();
   reader.expect(">");
   return count;
+}
+
+void declare_variables(Declarations& module, Reader& reader, Symbol variable) {
+  constexpr u32 most_numbered = 1U << 16U;
+  const u32 count = read_numbering(reader);
+  if (count > most_numbered) reader.refuse("this declares too many variables");
+  if (variable.space == Space::local || variable.space == Space::parameter)
+    reader.refuse("a local variable or a parameter is declared outside any function");
+  if (variable.external && variable.space != Space::shared) return;
+  const std::string_view stem = variable.name;
+  for (u32 number = 0; number < std::max(count, 1U); ++number) {
+    if (count != 0) variable.name = module.numbered_names.emplace_back(detail::cat(stem, number));
+    variable.index = static_cast<u32>(module.globals.size());
+    (variable.space == Space::shared ? module.shared : module.globals).push_back(variable);
+  }
 }
 
 class BodyParser {
@@ -258,13 +273,7 @@ Declarations parse_declarations(std::string_view text) {
       Symbol attributes = reader.attributes(*space);
       attributes.external = external;
       do {
-        attributes.index = static_cast<u32>(module.globals.size());
-        Symbol variable = reader.variable(attributes);
-        if (read_numbering(reader) != 0) continue;
-        if (*space == Space::shared)
-          module.shared.push_back(std::move(variable));
-        else if (!external)
-          module.globals.push_back(std::move(variable));
+        declare_variables(module, reader, reader.variable(attributes));
       } while (reader.take(","));
     }
     external = token == ".extern";

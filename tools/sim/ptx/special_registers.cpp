@@ -50,6 +50,8 @@ std::optional<Preset> special_register(std::string_view name) {
   // Cooperative groups find the grid's barrier through these two.
   if (name == "%envreg1") return Preset{.argument = 32, .source = workspace_half};
   if (name == "%envreg2") return Preset{.argument = 0, .source = workspace_half};
+  // They also compute this address, which only tiles of several warps use. An access there is out of bounds.
+  if (name.starts_with("%reserved_smem_offset_")) return Preset{};
   u32 axis = 0;
   if (name.ends_with(".x") || name.ends_with(".y") || name.ends_with(".z")) {
     axis = static_cast<u32>(name.back() - 'x');

@@ -86,6 +86,7 @@ struct Declarations {
   std::deque<Symbol> globals;  ///< Global and constant variables.
   std::deque<Symbol> shared;
   std::deque<Function> functions;
+  std::deque<std::string> numbered_names;  ///< Those that "name<N>" declares, which the text does not spell.
 
   [[nodiscard]] const Symbol* find(std::string_view name) const noexcept;
 };
