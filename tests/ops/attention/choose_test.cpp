@@ -43,9 +43,8 @@ std::vector<int> surplus_keys(const Sizes& s, const attention::Plan& plan, int l
     const int position = length - s.queries + token;
     return std::max(0, std::min(end, position + s.ahead + 1) - std::max({0, begin, position - s.behind}));
   };
-  std::vector<int> surplus;
-  for (int row = 0; row < s.batch * s.heads * s.queries; ++row)
-    surplus.push_back(-seen(row % s.queries, 0, length));
+  std::vector<int> surplus(static_cast<std::size_t>(s.batch * s.heads * s.queries));
+  for (int row = 0; int& keys : surplus) keys = -seen(row++ % s.queries, 0, length);
   for (int item = 0; item < p.schedule.items; ++item) {
     const attention::Work work = p.work(item);
     const attention::KeyWalk walk = p.walk(work, length, plan.tile_keys);
