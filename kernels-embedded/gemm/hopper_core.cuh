@@ -76,29 +76,17 @@ class HopperCore {
                              const Assignment& work, char* shared) {
     const int row = work.row + kSlabRows * warp_;
     if (row >= p.m) return;
+    // The other activations have a copy of the stores after them. Were they in front of the only copy, a
+    // short product would jump over them, and wait for the instructions beyond.
+    if (__builtin_expect(kType != Scalar::f32 && p.epilogue.activation > Function::relu, 0)) {
+      activate_in_turns(p.epilogue);
+      return store_slabs(pipe, d_map, work, row, shared);
+    }
     if (p.epilogue.activation == Function::relu) {
 #pragma unroll
       for (float& sum : sums_) sum = at_least(sum, 0);
     }
-    if constexpr (kType != Scalar::f32) {
-      if (p.epilogue.activation > Function::relu) activate_in_turns(p.epilogue);
-    }
-#pragma unroll
-    for (int column = 0; column < kColumns; column += kSlabColumns) {
-      char* slab = shared + pipe.slab_offset + (warp_ * pipe.slabs + slab_) * (kSlabRows * kSlabRowBytes);
-      slab_ = (slab_ + 1) & (pipe.slabs - 1);
-      if (pipe.slabs == 1) tma_store_wait<0>();
-      if (pipe.slabs == 2) tma_store_wait<1>();
-      tma_store_wait<3>();
-      __syncwarp();
-      fill_slab(slab, column);
-      fence_async_proxy();
-      __syncwarp();
-      if (lane() == 0) {
-        tma_store(d_map, {work.column + column, row, work.batch.inner, work.batch.outer},
-                  shared_address(slab));
-      }
-    }
+    store_slabs(pipe, d_map, work, row, shared);
   }
 
  private:
@@ -130,6 +118,26 @@ class HopperCore {
 #pragma unroll
       for (int i = 0; i < kSums; ++i)
         sums_[i] = i < kSums - kTurn ? sums_[i + kTurn] : turn[i - (kSums - kTurn)];
+    }
+  }
+
+  BARECUDA_DEVICE void store_slabs(const Pipeline& pipe, const TmaDescriptor& d_map, const Assignment& work,
+                                   int row, char* shared) {
+#pragma unroll
+    for (int column = 0; column < kColumns; column += kSlabColumns) {
+      char* slab = shared + pipe.slab_offset + (warp_ * pipe.slabs + slab_) * (kSlabRows * kSlabRowBytes);
+      slab_ = (slab_ + 1) & (pipe.slabs - 1);
+      if (pipe.slabs == 1) tma_store_wait<0>();
+      if (pipe.slabs == 2) tma_store_wait<1>();
+      tma_store_wait<3>();
+      __syncwarp();
+      fill_slab(slab, column);
+      fence_async_proxy();
+      __syncwarp();
+      if (lane() == 0) {
+        tma_store(d_map, {work.column + column, row, work.batch.inner, work.batch.outer},
+                  shared_address(slab));
+      }
     }
   }
 

@@ -84,6 +84,15 @@ TEST_CASE("every variant multiplies matrices") {
                                        .activation = Activation::relu});
 }
 
+TEST_CASE("every variant applies an activation to all of its accumulators") {
+  check_variants<MatmulPlanner>(Matmul{.m = at_full_size() ? 300 : 20,
+                                       .n = at_full_size() ? 264 : 40,
+                                       .k = 72,
+                                       .b_transposed = true,
+                                       .bias = true,
+                                       .activation = Activation::gelu_erf});
+}
+
 TEST_CASE("every variant takes several tiles in turn") {
   const int tiles = on_gpu() ? 70 : 9;
   check_variants<MatmulPlanner>(
