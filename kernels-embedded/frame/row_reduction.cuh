@@ -21,6 +21,13 @@ BARECUDA_DEVICE T reduce_row(const Place& place, T value, Combine combine) {
   return value;
 }
 
+/// Starts a thread's worth of the row on its way to L2 while the kernel before is still running.
+template <class Access>
+BARECUDA_DEVICE void prefetch_share(const Rows& operand, const char* row, const Place& place) {
+  const uint32_t column = (place.chunk * place.threads + place.thread) * Access::count;
+  if (operand.data != nullptr && column < place.columns) prefetch_to_l2(row + column * operand.step);
+}
+
 /// The partial results of the thread's row, one for each chunk.
 template <class T>
 BARECUDA_DEVICE T* partials_of(void* partials, const RowTiling& tiling, const Place& place) {

@@ -4,7 +4,7 @@
 
 namespace barecuda::frame {
 
-inline constexpr int norm_threads = 512;
+inline constexpr int norm_threads = 1024;
 
 struct NormArguments {
   RowTiling tiling{};

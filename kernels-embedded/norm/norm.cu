@@ -32,9 +32,10 @@ BARECUDA_DEVICE void norm(const NormArguments& a) {
   auto* partials = partials_of<float4>(a.partials, a.tiling, place);
   const uint32_t chunk_columns = place.threads * Access::count;
   const float count = min(chunk_columns, a.tiling.columns - place.chunk * chunk_columns);
-  if (place.row == 0 && access.has(0)) {
-    if (a.weight.data != nullptr) prefetch_to_l2(a.weight.data + access.first() * a.weight.step);
-    if (a.bias.data != nullptr) prefetch_to_l2(a.bias.data + access.first() * a.bias.step);
+  prefetch_share<Access>(a.x, x, place);
+  if (place.row == 0) {
+    prefetch_share<Access>(a.weight, a.weight.data, place);
+    prefetch_share<Access>(a.bias, a.bias.data, place);
   }
   follow_earlier_kernels();
 
@@ -49,8 +50,13 @@ BARECUDA_DEVICE void norm(const NormArguments& a) {
     for (int i = 0; i < Access::count; ++i) values[i] += residual[i];
     if (a.sum.data != nullptr && a.pass != Pass::partial) access.store(a.sum, a.sum.row(place.row), values);
   }
-  const auto fetched_weight = access.fetch(a.weight, a.weight.data);
-  const auto fetched_bias = access.fetch(a.bias, a.bias.data);
+  // Only a packet leaves registers for the weight and the bias to arrive during the reductions.
+  constexpr bool fetches_early = Access::count == packet_elements;
+  typename Access::Fetched fetched_weight, fetched_bias;
+  if constexpr (fetches_early) {
+    fetched_weight = access.fetch(a.weight, a.weight.data);
+    fetched_bias = access.fetch(a.bias, a.bias.data);
+  }
 
   float pivot = 0;
   if (a.pass == Pass::finish) {
@@ -75,12 +81,20 @@ BARECUDA_DEVICE void norm(const NormArguments& a) {
 
   const float mean = a.centres ? sums.x * a.inverse_columns : 0;
   const float factor = rsqrtf(at_least(sums.y * a.inverse_columns - mean * mean, 0) + a.epsilon);
-  const auto weight = fetched_weight.values();
-  const auto bias = fetched_bias.values();
 #pragma unroll
-  for (int i = 0; i < Access::count; ++i)
-    values[i] =
-        fmaf(fmaf(values[i], factor, -mean * factor), a.weight.data == nullptr ? 1 : weight[i], bias[i]);
+  for (int i = 0; i < Access::count; ++i) values[i] = fmaf(values[i], factor, -mean * factor);
+  if (a.weight.data != nullptr) {
+    if constexpr (!fetches_early) fetched_weight = access.fetch(a.weight, a.weight.data);
+    const auto weight = fetched_weight.values();
+#pragma unroll
+    for (int i = 0; i < Access::count; ++i) values[i] *= weight[i];
+  }
+  if (a.bias.data != nullptr) {
+    if constexpr (!fetches_early) fetched_bias = access.fetch(a.bias, a.bias.data);
+    const auto bias = fetched_bias.values();
+#pragma unroll
+    for (int i = 0; i < Access::count; ++i) values[i] += bias[i];
+  }
   access.store(a.out, out, values);
 }
 

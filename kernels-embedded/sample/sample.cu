@@ -22,22 +22,21 @@ class Sampler {
         offset_(load_integer(a.offset, blockIdx.x)) {}
 
   BARECUDA_DEVICE int draw() {
-    Rank best = 0;
-    each_own_column([&](float logit, uint32_t column) { best = max(best, rank_of(logit, column)); });
-    best = across_block(best, Max{});
-    peak_ = value_of(best);
-    if (!isfinite(peak_)) return index_of(best);
+    each_own_column(
+        [&](float logit, uint32_t /*column*/) { peak_ = fmaxf(peak_, logit == logit ? logit : INFINITY); });
+    peak_ = across_block(peak_, Max{});
+    if (!isfinite(peak_)) return argmax();
 
     float nucleus = 0;
     do {
       float own = 0;
       each_own_column([&](float logit, uint32_t column) { own += weight_of(logit, column); });
       const float total = across_block(own, Sum{});
-      if (drawn_ == 0) nucleus = a_.top_p * total;
-      if (total < nucleus && drawn_ != 0) break;
-      drawn_ = race_columns_of(index_of(across_block(enter(own, threadIdx.x), Max{})));
-    } while (a_.top_p < 1 && drawn_ != best);
-    return index_of(drawn_);
+      if (races_ == 0) nucleus = a_.top_p * total;
+      if (races_ != 0 && (total < nucleus || total == 0)) break;
+      race_columns_of(index_of(across_block(enter(own, threadIdx.x), Max{})));
+    } while (a_.top_p < 1);
+    return drawn_;
   }
 
  private:
@@ -62,13 +61,22 @@ class Sampler {
     return block_reduce(value, combine, warps);
   }
 
+  BARECUDA_DEVICE int argmax() const {
+    Rank best = 0;
+#pragma unroll 1
+    for (uint32_t column = threadIdx.x; column < a_.columns; column += blockDim.x)
+      best = max(best, rank_of(logit_at(column), column));
+    return index_of(across_block(best, Max{}));
+  }
+
   BARECUDA_DEVICE float logit_at(uint32_t column) const {
     return load_as_float(a_.logits.type, logits_ + column * a_.logits.step);
   }
 
   /// Only tokens above the last one drawn have any.
   BARECUDA_DEVICE float weight_of(float logit, uint32_t column) const {
-    return rank_of(logit, column) > drawn_ ? fast_exp2((logit - peak_) * a_.rate) : 0;
+    const bool above = logit > drawn_logit_ || (logit == drawn_logit_ && column < drawn_);
+    return above ? fast_exp2((logit - peak_) * a_.rate) : 0;
   }
 
   /// An entrant's number is below 2^21, which leaves the rest of the counter's word to tell the races apart.
@@ -77,7 +85,7 @@ class Sampler {
     return weight > 0 ? rank_of(weight / -log1pf(-uniform), entrant) : 0;
   }
 
-  BARECUDA_DEVICE Rank race_columns_of(uint32_t thread) {
+  BARECUDA_DEVICE void race_columns_of(uint32_t thread) {
     ++races_;
     Rank winner = 0;
 #pragma unroll 1
@@ -86,16 +94,17 @@ class Sampler {
       winner = max(winner, enter(weight_of(logit_at(column), column), entrant));
     }
     ++races_;
-    const uint32_t column = thread + index_of(across_block(winner, Max{})) * blockDim.x;
-    return rank_of(logit_at(column), column);
+    drawn_ = thread + index_of(across_block(winner, Max{})) * blockDim.x;
+    drawn_logit_ = logit_at(drawn_);
   }
 
   const SampleArguments& a_;
   const char* logits_;
   uint64_t seed_;
   uint64_t offset_;
-  float peak_ = 0;
-  Rank drawn_ = 0;
+  float peak_ = -INFINITY;
+  float drawn_logit_ = -INFINITY;
+  uint32_t drawn_ = 0;
   uint32_t races_ = 0;
 };
 

@@ -18,6 +18,7 @@ BARECUDA_DEVICE void softmax(const SoftmaxArguments& a) {
   auto* partials = partials_of<float2>(a.partials, a.tiling, place);
   const uint32_t chunks = a.pass == Pass::finish ? a.tiling.chunks.value : 0;
   const float rate = a.scale * log2_e;
+  prefetch_share<Access>(a.x, x, place);
   follow_earlier_kernels();
 
   auto values = access.fetch(a.x, x).values();

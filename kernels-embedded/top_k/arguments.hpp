@@ -13,7 +13,7 @@ struct TopKArguments {
   RowTiling tiling{};
   uint32_t k = 0;
   const uint64_t* entrants = nullptr;  ///< The ranks that the round before left. The first reads `x`.
-  uint64_t* winners = nullptr;         ///< Null in the last round, which sorts and writes the outputs.
+  uint64_t* winners = nullptr;         ///< Null in the last round, which writes the outputs.
   Rows x{};
   Rows values{};
   Rows indices{};

@@ -7,22 +7,39 @@ namespace barecuda::frame {
 
 constexpr int rank_bits = 64;
 
-/// `counts` is shared memory, and starts as zeros.
-BARECUDA_DEVICE Rank find_threshold(const Rank (&ranks)[top_k_per_thread], uint32_t k, uint32_t* counts) {
+/// The greatest threshold that `k` ranks reach, or 1 if there are fewer. `count(trial, bit)` counts across
+/// the CTA.
+template <class Count>
+BARECUDA_DEVICE Rank bisect(uint32_t k, Count count) {
   Rank threshold = 0;
 #pragma unroll 1
   for (int bit = rank_bits - 1; bit >= 0; --bit) {
     const Rank trial = threshold | Rank{1} << bit;
+    const uint32_t reached = count(trial, bit);
+    if (reached >= k) threshold = trial;
+    if (reached == k) break;
+  }
+  return max(threshold, Rank{1});
+}
+
+/// A threshold that at least `k` ranks reach, and at most `top_k_limit`. `counts` is shared memory, and
+/// zeros.
+BARECUDA_DEVICE Rank find_threshold(const Rank (&ranks)[top_k_per_thread], uint32_t k, uint32_t* counts) {
+  // For a small k it is enough to find the k threads with the best ranks, and a barrier can count threads.
+  if (k * top_k_per_thread <= top_k_limit) {
+    Rank own = 0;
+#pragma unroll
+    for (const Rank rank : ranks) own = max(own, rank);
+    return bisect(k, [&](Rank trial, int /*bit*/) { return __syncthreads_count(own >= trial); });
+  }
+  return bisect(k, [&](Rank trial, int bit) {
     uint32_t count = 0;
 #pragma unroll
     for (const Rank rank : ranks) count += __popc(__ballot_sync(all_lanes, rank >= trial));
     if (lane_index() == 0) atomicAdd(counts + bit, count);
     __syncthreads();
-    count = counts[bit];
-    if (count >= k) threshold = trial;
-    if (count == k) break;
-  }
-  return max(threshold, Rank{1});
+    return counts[bit];
+  });
 }
 
 BARECUDA_DEVICE void select_best(const TopKArguments& a) {
@@ -56,16 +73,18 @@ BARECUDA_DEVICE void select_best(const TopKArguments& a) {
   }
   __syncthreads();
 
+  const uint32_t count = best_count;
 #pragma unroll 1
-  for (uint32_t i = threadIdx.x; i < a.k; i += blockDim.x) {
-    const Rank rank = i < best_count ? best[i] : 0;
+  for (uint32_t i = threadIdx.x; i < max(count, a.k); i += blockDim.x) {
+    const Rank rank = i < count ? best[i] : 0;  // A row's last chunk may have fewer than k.
+    uint32_t position = i < count ? 0 : i;
+#pragma unroll 4
+    for (uint32_t other = 0; other < count && i < count; ++other) position += best[other] > rank;
+    if (position >= a.k) continue;
     if (a.winners != nullptr) {
-      store_global(a.winners + uint64_t{blockIdx.x} * a.k + i, rank);
+      store_global(a.winners + uint64_t{blockIdx.x} * a.k + position, rank);
       continue;
     }
-    uint32_t position = 0;
-#pragma unroll 4
-    for (uint32_t other = 0; other < a.k; ++other) position += best[other] > rank;
     store_as(a.values.type, a.values.row(place.row) + position * a.values.step, value_of(rank));
     store_global(a.indices.row(place.row) + position * a.indices.step, index_of(rank));
   }

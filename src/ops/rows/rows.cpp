@@ -64,20 +64,20 @@ void move_rows(Call& call, const Operand& table, const Operand& indices, const O
 
 }  // namespace
 
-void gather_rows(const Stream& stream, const AnyView& table_view, const AnyView& index_view,
-                 const AnyView& out_view, const RowsOptions& options) {
+void gather_rows(const Stream& stream, const AnyView& table, const AnyView& indices, const AnyView& out,
+                 const RowsOptions& options) {
   Call call(stream, "gather_rows");
-  const Operand& table = call.input("table", table_view, Types::all());
-  const Operand& indices = call.input("indices", index_view, int32s);
-  move_rows(call, table, indices, call.output("out", out_view, Types::all()), options.axis, false);
+  const Operand& source = call.input("table", table, Types::all());
+  const Operand& chosen = call.input("indices", indices, int32s);
+  move_rows(call, source, chosen, call.output("out", out, Types::all()), options.axis, false);
 }
 
-void scatter_rows(const Stream& stream, const AnyView& row_view, const AnyView& index_view,
-                  const AnyView& table_view, const RowsOptions& options) {
+void scatter_rows(const Stream& stream, const AnyView& rows, const AnyView& indices, const AnyView& table,
+                  const RowsOptions& options) {
   Call call(stream, "scatter_rows");
-  const Operand& rows = call.input("rows", row_view, Types::all());
-  const Operand& indices = call.input("indices", index_view, int32s);
-  move_rows(call, call.state("table", table_view, Types::all()), indices, rows, options.axis, true);
+  const Operand& source = call.input("rows", rows, Types::all());
+  const Operand& chosen = call.input("indices", indices, int32s);
+  move_rows(call, call.state("table", table, Types::all()), chosen, source, options.axis, true);
 }
 
 }  // namespace barecuda::ops
