@@ -65,7 +65,7 @@ TEST_CASE("the norms agree with FP64 when the rows fill the GPU") {
   check_answers(
       [](Trial& t) {
         const std::int64_t columns = t.among({40, 768, 2056});
-        norm_trial(t, {t.gpu().info().sm_count * 8300 / columns, columns});
+        norm_trial(t, {t.gpu().info().sm_count * std::int64_t{8300} / columns, columns});
       },
       on_gpu() ? 2 : 10);
 }

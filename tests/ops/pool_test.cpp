@@ -56,7 +56,7 @@ void pool_trial(Trial& t) {
   for (std::int64_t i = 0; i < out.size(); ++i) {
     const std::int64_t column = i / depth % w.outputs, row = i / depth / w.outputs % h.outputs;
     const std::int64_t plane = i / depth / w.outputs / h.outputs;
-    double sum = 0, count = 0, most = -INFINITY;
+    double sum = 0, count = 0, most = minus_infinity;
     for (std::int64_t y = h.begin(row); y < h.end(row); ++y) {
       for (std::int64_t z = w.begin(column); z < w.end(column); ++z) {
         const bool inside = y >= 0 && y < h.inputs && z >= 0 && z < w.inputs;

@@ -44,7 +44,7 @@ ops::SampleOptions any_sampling(Trial& t) {
 
 void sample_trial(Trial& t, std::int64_t rows, std::int64_t columns) {
   Numbers values = t.numbers(Shape{rows, columns}.size(), -4, 4);
-  for (std::size_t i = 1; columns > 1 && i < values.size(); i += 3) values[i] = -INFINITY;
+  for (std::size_t i = 1; columns > 1 && i < values.size(); i += 3) values[i] = minus_infinity;
   const Tensor& logits = t.tensor(t.float_type(), {rows, columns}, values);
   const Tensor& out = t.output(DType::i32, {rows});
   ops::SampleOptions options = any_sampling(t);

@@ -58,7 +58,7 @@ TEST_CASE("softmax agrees with FP64 when the rows fill the GPU") {
   check_answers(
       [](Trial& t) {
         const std::int64_t columns = t.among({40, 768, 2056});
-        softmax_trial(t, {t.gpu().info().sm_count * 8300 / columns, columns});
+        softmax_trial(t, {t.gpu().info().sm_count * std::int64_t{8300} / columns, columns});
       },
       on_gpu() ? 2 : 10);
 }

@@ -17,7 +17,7 @@ void top_k_trial(Trial& t, std::int64_t rows, std::int64_t columns, std::int64_t
   const std::int64_t k = std::min(t.one_in(4) ? most : t.length(most), columns);
   Numbers logits = t.numbers(Shape{rows, columns}.size(), -20, 20);
   if (t.one_in(2)) std::ranges::transform(logits, logits.begin(), [](double v) { return std::round(v); });
-  for (std::size_t i = 2; i < logits.size(); i += 301) logits[i] = i % 2 == 0 ? -INFINITY : NAN;
+  for (std::size_t i = 2; i < logits.size(); i += 301) logits[i] = i % 2 == 0 ? minus_infinity : std::nan("");
   const Tensor& x = t.tensor(t.float_type(), {rows, columns}, logits);
   const Tensor& values = t.output(t.float_type(), {rows, k});
   const Tensor& indices = t.output(DType::i32, {rows, k});

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numbers>
 #include <numeric>
 
@@ -12,6 +13,7 @@
 
 namespace barecuda::test {
 
+inline constexpr double minus_infinity = -std::numeric_limits<double>::infinity();
 inline constexpr float test_slope = 0.25F;
 
 inline double activated(Activation activation, double x) {
@@ -37,8 +39,9 @@ inline Activation any_activation(Trial& t) {
 inline std::vector<std::int64_t> ranking(std::span<const double> row) {
   std::vector<std::int64_t> order(row.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, [first = row.data()](std::int64_t a, std::int64_t b) {
-    return first[a] > first[b] || (std::isnan(first[a]) && !std::isnan(first[b]));
+  std::ranges::sort(order, [first = row.data()](std::int64_t a, std::int64_t b) {
+    if (std::isnan(first[a]) != std::isnan(first[b])) return std::isnan(first[a]);
+    return std::islessgreater(first[a], first[b]) ? first[a] > first[b] : a < b;
   });
   return order;
 }

@@ -15,6 +15,7 @@
 #include "my_kernels.hpp"
 
 namespace bc = barecuda;
+namespace ops = barecuda::ops;
 
 namespace manual {
 
@@ -28,6 +29,12 @@ extern const bc::Matmul spec;
 extern const bc::TensorView<float> x, w, y, input, output, partial, total, qkv, scores;
 extern const bc::TensorView<bc::Half> x16, w16, y16, b16, checkpoint_filter, bias, shortcut;
 extern const bc::TensorView<int> running;
+extern const bc::AnyView h, f, qk, kv, q, keys, values, mixed, mixed_rows, frequencies, embeddings, logits;
+extern const bc::TensorView<int> positions, lengths, token, history, count, emits;
+extern const int blank;
+extern const struct Layer {
+  bc::AnyView norm1, qkv, cache, output, norm2, gate_up, down;
+} layer;
 extern bc::PinnedBuffer<float> pinned;
 extern const int m, n, k, batch, tokens, width, depth, tiles, rank, size;
 extern const std::string source;
@@ -40,5 +47,6 @@ void encode(const bc::Stream&, const bc::AnyView&, int, const bc::AnyView&);
 void launch_by_warp(const bc::Stream&);
 void launch_by_block(const bc::Stream&);
 void use(std::string_view);
+bool show(std::span<const int>);
 
 }  // namespace manual
