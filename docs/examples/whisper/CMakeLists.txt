@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.22)
+project(whisper LANGUAGES CXX)
+
+if(NOT TARGET barecuda::barecuda)
+  find_package(barecuda REQUIRED)
+endif()
+find_package(PkgConfig QUIET)
+if(PkgConfig_FOUND)
+  pkg_check_modules(audio QUIET IMPORTED_TARGET sndfile soxr)
+endif()
+if(NOT audio_FOUND)
+  if(PROJECT_IS_TOP_LEVEL)
+    message(FATAL_ERROR "whisper needs pkg-config, libsndfile and soxr (libsndfile1-dev and libsoxr-dev)")
+  endif()
+  message(WARNING "The whisper example is left out, since libsndfile or soxr was not found")
+  return()
+endif()
+
+add_executable(whisper
+  audio.cpp checkpoint.cpp decoder.cpp encoder.cpp layers.cpp log_mel.cpp main.cpp transcriber.cpp)
+target_link_libraries(whisper PRIVATE barecuda::barecuda barecuda::testing PkgConfig::audio)
+if(NOT PROJECT_IS_TOP_LEVEL)  # By itself it takes CLI11 and nlohmann/json from the system's headers.
+  target_link_libraries(whisper PRIVATE barecuda_cli11 barecuda_json)
+  barecuda_own_target(whisper)
+endif()
