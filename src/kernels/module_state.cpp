@@ -26,11 +26,8 @@ template <class Items>
   std::vector<std::string_view> names;
   names.reserve(items.size());
   for (const auto& item : items) names.emplace_back(item.name);
-  const bool mangled = std::ranges::any_of(names, [&](std::string_view known) {
-    return known.starts_with("_Z") && known.find(name) != std::string_view::npos;
-  });
   fail(ErrorKind::missing_entry, "'", id.area, "' has no ", what, " named '", name, "'; ",
-       mangled ? "its name is mangled, so declare it extern \"C\"" : suggest(name, names));
+       suggest(name, names));
 }
 
 }  // namespace

@@ -27,7 +27,7 @@ Form matrix_form(const char* name, DType type, Batch batch, std::int64_t rows, s
   };
 }
 
-Steps steps_of(const Form& form) {
+CheckedStrides steps_of(const Form& form) {
   if (!form.rows_overlap()) return {form.strides[2], form.strides[0], form.strides[1]};
   const auto dense = Form::dense(form.name, form.type, form.extents).strides;
   return {dense[2], form.extents[0] > 1 ? dense[0] : 0, form.extents[1] > 1 ? dense[1] : 0};
@@ -35,9 +35,11 @@ Steps steps_of(const Form& form) {
 
 void merge_batch_axes(MatmulProblem& p) {
   const std::array operands{&p.a, &p.b, &p.out};
-  const auto follows_on = [&](const Steps* s) { return s->outer == checked_product(s->inner, p.inner); };
+  const auto follows_on = [&](const CheckedStrides* s) {
+    return s->outer == checked_product(s->inner, p.inner);
+  };
   if (p.inner == 1 || std::ranges::all_of(operands, follows_on)) {
-    for (Steps* s : operands) *s = {s->row, 0, p.inner == 1 ? s->outer : s->inner};
+    for (CheckedStrides* s : operands) *s = {s->row, 0, p.inner == 1 ? s->outer : s->inner};
     p.inner = checked_product(p.inner, std::exchange(p.outer, 1));
   }
   // One B for a stack of As is a single, taller product.
@@ -64,8 +66,8 @@ void check_pinned(const Matmul& spec) {
   }
 }
 
-std::string steps_text(std::string_view name, const Steps& steps, const MatmulProblem& p, std::int64_t rows,
-                       std::int64_t columns) {
+std::string steps_text(std::string_view name, const CheckedStrides& steps, const MatmulProblem& p,
+                       std::int64_t rows, std::int64_t columns) {
   const std::int64_t matrix = rows * steps.row;
   const bool follows_on =
       (p.inner == 1 || steps.inner == matrix) && (p.outer == 1 || steps.outer == p.inner * matrix);

@@ -48,7 +48,7 @@ class Readable {
 
 }  // namespace
 
-Choice::Choice(RoutinePtr chosen, Engine engine, PlanSource source, std::string reason)
+PlannedRoutine::PlannedRoutine(RoutinePtr chosen, Engine engine, PlanSource source, std::string reason)
     : routine(std::move(chosen)), info(routine->info()), weights_layout(routine->weights_layout()) {
   info.engine = engine;
   info.source = source;
@@ -56,11 +56,11 @@ Choice::Choice(RoutinePtr chosen, Engine engine, PlanSource source, std::string 
   if (!weights_layout.empty()) weights_layout = cat(engine, ' ', weights_layout);
 }
 
-Plan::Plan(const Gpu& gpu, const Forms& forms, std::shared_ptr<const Choice> choice)
+Plan::Plan(const Gpu& gpu, const Forms& forms, std::shared_ptr<const PlannedRoutine> choice)
     : gpu_(gpu), forms_(forms), choice_(std::move(choice)) {
   for (const Form* factor : {&forms_.input, &forms_.weights}) {
     if (!factor->rows_overlap()) continue;
-    auto noted = std::make_shared<Choice>(*choice_);
+    auto noted = std::make_shared<PlannedRoutine>(*choice_);
     noted->info.notes.push_back(cat("a copy gathers the overlapping rows of ", factor->name));
     choice_ = std::move(noted);
   }

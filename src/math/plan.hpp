@@ -9,9 +9,9 @@
 namespace barecuda::detail {
 
 /// What a planner caches: a routine, and how it came to be chosen.
-struct Choice {
+struct PlannedRoutine {
   /// An empty `reason` keeps the routine's own.
-  Choice(RoutinePtr chosen, Engine engine, PlanSource source, std::string reason = {});
+  PlannedRoutine(RoutinePtr chosen, Engine engine, PlanSource source, std::string reason = {});
 
   RoutinePtr routine;
   PlanInfo info;
@@ -21,7 +21,7 @@ struct Choice {
 /// A choice bound to one spec's operands. It stands between the caller's views and the routine.
 class Plan : public std::enable_shared_from_this<Plan> {
  public:
-  Plan(const Gpu& gpu, const Forms& forms, std::shared_ptr<const Choice> choice);
+  Plan(const Gpu& gpu, const Forms& forms, std::shared_ptr<const PlannedRoutine> choice);
 
   void run(const Stream& stream, const AnyView& input, const AnyView& weights, const AnyView& out,
            const Addends& addends) const;
@@ -41,7 +41,7 @@ class Plan : public std::enable_shared_from_this<Plan> {
 
   Gpu gpu_;
   Forms forms_;
-  std::shared_ptr<const Choice> choice_;
+  std::shared_ptr<const PlannedRoutine> choice_;
 };
 
 }  // namespace barecuda::detail

@@ -25,7 +25,7 @@ class Planner {
   using Op = Operation<Spec>;
   using Problem = decltype(resolve(std::declval<Spec>()));
   using Key = std::tuple<Engine, Problem, std::uint64_t>;  // The last is the store's revision.
-  using Cache = Lru<Key, Choice>;
+  using Cache = Lru<Key, PlannedRoutine>;
   static constexpr std::size_t cached_plans = 512;
   static constexpr std::size_t kept_misses = 4096;
 
@@ -101,16 +101,16 @@ class Planner {
     [[nodiscard]] bool trivial() const { return forms.out.span() == 0 || forms.input.span() == 0; }
     /// What a choice is made for: the problem itself, or the top of its pinned range.
     [[nodiscard]] Problem widest() const { return resolve(Op::widest(spec)); }
-    [[nodiscard]] Plan bind(std::shared_ptr<const Choice> choice) const {
+    [[nodiscard]] Plan bind(std::shared_ptr<const PlannedRoutine> choice) const {
       return {gpu, forms, std::move(choice)};
     }
 
-    [[nodiscard]] std::shared_ptr<const Choice> adopt(RoutinePtr routine, PlanSource source,
-                                                      std::string reason) const {
+    [[nodiscard]] std::shared_ptr<const PlannedRoutine> adopt(RoutinePtr routine, PlanSource source,
+                                                              std::string reason) const {
       Ledger::note(state_of(gpu), Ledger::List::plans,
                    {cat(Op::name, '/', engine, ' ', problem, " rows=", Op::rows(problem).second),
                     routine->info().config});
-      return std::make_shared<Choice>(std::move(routine), engine, source, std::move(reason));
+      return std::make_shared<PlannedRoutine>(std::move(routine), engine, source, std::move(reason));
     }
 
     [[nodiscard]] RoutinePtr choose() const {
@@ -122,7 +122,7 @@ class Planner {
     }
 
     /// `remark` follows the rule's own reason.
-    [[nodiscard]] std::shared_ptr<const Choice> by_rule(std::string_view remark = {}) const {
+    [[nodiscard]] std::shared_ptr<const PlannedRoutine> by_rule(std::string_view remark = {}) const {
       const RoutinePtr routine = choose();
       const std::string reason =
           trivial() || widest() == problem
@@ -159,7 +159,7 @@ class Planner {
     const Engine engine;
   };
 
-  std::shared_ptr<const Choice> consult_store(const Request& request) {
+  std::shared_ptr<const PlannedRoutine> consult_store(const Request& request) {
     RoutinePtr routine;
     std::string objection;
     const auto builds = [&](const std::string& config) {

@@ -22,11 +22,11 @@ struct Arithmetic {
 };
 
 /// `row` is at least the stored row's length. The stride of a batch axis of extent 1 is 0.
-struct Steps {
+struct CheckedStrides {
   std::int64_t row = 0;
   std::int64_t outer = 0;
   std::int64_t inner = 0;
-  friend auto operator<=>(const Steps&, const Steps&) = default;
+  friend auto operator<=>(const CheckedStrides&, const CheckedStrides&) = default;
 };
 
 /// Batch axes that can be one are merged, and a lone axis is `inner`: `outer > 1` means two real axes.
@@ -35,7 +35,7 @@ struct MatmulProblem {
   bool a_transposed = false;  ///< Stored k x m.
   bool b_transposed = false;  ///< Stored n x k.
   std::int64_t outer = 1, inner = 1;
-  Steps a{}, b{}, out{};  ///< No two outputs share an address.
+  CheckedStrides a{}, b{}, out{};  ///< No two outputs share an address.
   Arithmetic arithmetic{};
   /// Both 0 unless pinned. Then a configuration must build for every `m` in the range, and give a row the
   /// same bits at each. `choose` and `candidates` see `m == max_rows`; `build` sees the real `m`.

@@ -15,11 +15,11 @@ namespace {
 
 using builtin::Family;
 using builtin::Generation;
-using builtin::Machine;
+using builtin::Target;
 
-constexpr Machine kH100{Generation::sm90a, 132, 227 * 1024};
-constexpr Machine kRtx3060{Generation::sm80, 28, 99 * 1024};
-constexpr Machine kT4{Generation::sm75, 40, 64 * 1024};
+constexpr Target kH100{Generation::sm90a, 132, 227 * 1024};
+constexpr Target kRtx3060{Generation::sm80, 28, 99 * 1024};
+constexpr Target kT4{Generation::sm75, 40, 64 * 1024};
 
 template <class Spec>
 builtin::Product product_of(const Spec& spec) {
@@ -27,7 +27,7 @@ builtin::Product product_of(const Spec& spec) {
 }
 
 template <class Spec>
-builtin::Choice rule_for(const Spec& spec, const Machine& machine = kH100) {
+builtin::Choice rule_for(const Spec& spec, const Target& machine = kH100) {
   return builtin::options_for(product_of(spec), machine).at(0).choice;
 }
 
@@ -73,7 +73,7 @@ TEST_CASE("every option has a name of its own, and fits the machine") {
                       .b_transposed = !random.one_in(4),
                       .type = random.among({DType::f32, DType::f16})};
     const builtin::Product product = product_of(spec);
-    for (const Machine& machine : {kH100, kRtx3060, kT4}) {
+    for (const Target& machine : {kH100, kRtx3060, kT4}) {
       const std::vector<builtin::Option> options = builtin::options_for(product, machine);
       std::set<std::string> names;
       for (const builtin::Option& option : options) {

@@ -20,7 +20,7 @@ using detail::cat;
 /// The simulator takes small shapes and few variants. So does the race checker, which sets SMALL_SHAPES.
 bool at_full_size() { return on_gpu() && std::getenv("SMALL_SHAPES") == nullptr; }
 
-builtin::Machine machine_of(const Gpu& gpu, const Backend& backend) {
+builtin::Target machine_of(const Gpu& gpu, const Backend& backend) {
   const int major = gpu.info().capability.major;
   auto generation =
       major == 9 && !backend.tier_limit ? builtin::Generation::sm90a : builtin::Generation::sm80;
@@ -44,7 +44,7 @@ template <class Planner, class Spec>
 void check_variants(Spec spec) {
   const auto body = [&](const Gpu& gpu, const Backend& backend) {
     if (backend.engine != Engine::builtin) return;
-    const builtin::Machine machine = machine_of(gpu, backend);
+    const builtin::Target machine = machine_of(gpu, backend);
     const Planner planner(gpu);
     for (const auto& [type, math] : {std::pair{DType::f32, Math::fp32},
                                      {DType::f32, Math::tf32},

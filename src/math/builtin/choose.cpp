@@ -88,11 +88,11 @@ void add_direct(std::vector<Choice>& choices, const Product& product) {
 
 }  // namespace
 
-std::vector<Option> options_for(const Product& product, const Machine& machine) {
+std::vector<Option> options_for(const Product& product, const Target& target) {
   std::vector<Choice> choices;
   add_direct(choices, product);
-  if (machine.generation == Generation::sm90a) add_hopper(choices, product.mode);
-  add_tiled(choices, product.mode, machine.generation);
+  if (target.generation == Generation::sm90a) add_hopper(choices, product.mode);
+  add_tiled(choices, product.mode, target.generation);
 
   std::vector<Option> options;
   for (const Staging staging : {Staging::none, Staging::align, Staging::fold}) {
@@ -100,11 +100,11 @@ std::vector<Option> options_for(const Product& product, const Machine& machine) 
     if (!staged) continue;
     for (Choice choice : choices) {
       choice.staging = staging;
-      const std::optional<Geometry> geometry = lay_out(staged->product, choice, machine);
+      const std::optional<Geometry> geometry = lay_out(staged->product, choice, target);
       if (!geometry) continue;
       const int64_t workspace = bytes_of(staged->input) + bytes_of(staged->weights) + geometry->partial_bytes;
       if (workspace > kMaxWorkspaceBytes) continue;
-      options.push_back({choice, estimate(*staged, choice, *geometry, machine), workspace});
+      options.push_back({choice, estimate(*staged, choice, *geometry, target), workspace});
     }
   }
   std::ranges::sort(options, {},

@@ -15,7 +15,7 @@ struct Option {
   int64_t workspace_bytes = 0;
 };
 
-/// Every way to run the product on this machine, the most promising first.
-[[nodiscard]] std::vector<Option> options_for(const Product& product, const Machine& machine);
+/// Every way to run the product on this target, the most promising first.
+[[nodiscard]] std::vector<Option> options_for(const Product& product, const Target& target);
 
 }  // namespace barecuda::builtin

@@ -17,14 +17,14 @@ constexpr std::size_t kCandidates = 32;
 
 struct Survey {
   Product product;
-  Machine machine;
+  Target target;
   std::vector<Option> options;
 
   template <class Problem>
   Survey(const Gpu& gpu, const Problem& problem)
       : product(lower(problem)),
-        machine(machine_for(gpu, product.mode)),
-        options(options_for(product, machine)) {
+        target(target_for(gpu, product.mode)),
+        options(options_for(product, target)) {
     if (options.empty()) {
       detail::fail(ErrorKind::unsupported, "no built-in kernel can cover ", problem,
                    " in one launch; split it along its largest axis");
@@ -37,9 +37,9 @@ class BuiltinEngine : public Interface {
  public:
   [[nodiscard]] detail::RoutinePtr choose(const Gpu& gpu, const Problem& problem) const override {
     const Survey survey(gpu, problem);
-    return make_routine(gpu, survey.product, survey.options.front(), survey.machine,
+    return make_routine(gpu, survey.product, survey.options.front(), survey.target,
                         detail::cat("the least estimated time among ", survey.options.size(), " ways, on ",
-                                    survey.machine.sm_count, " SMs"));
+                                    survey.target.sm_count, " SMs"));
   }
 
   [[nodiscard]] std::vector<std::string> candidates(const Gpu& gpu, const Problem& problem) const override {
@@ -60,13 +60,13 @@ class BuiltinEngine : public Interface {
       detail::fail(ErrorKind::unsupported, "the built-in engine cannot run ", problem, " as ",
                    detail::in_quotes(config), " on this GPU; take one of the planner's candidates");
     }
-    return make_routine(gpu, survey.product, *found, survey.machine, {});
+    return make_routine(gpu, survey.product, *found, survey.target, {});
   }
 
   [[nodiscard]] std::vector<detail::Dependency> dependencies(const Gpu& gpu,
                                                              const Problem& problem) const override {
     const Mode mode = lower(problem).mode;
-    machine_for(gpu, mode);
+    target_for(gpu, mode);
     std::vector<detail::Dependency> images;
     for (const std::string& area : {std::string(kDirectArea), to_string(mode)}) {
       const ArtifactId id = detail::resolve(gpu, embedded_area(area));

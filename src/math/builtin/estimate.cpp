@@ -23,9 +23,9 @@ double memory_bytes(const Product& product) {
   return elements * real(product.batch_count() * product.element_bytes());
 }
 
-double gemv_cycles(const Product& product, const Choice& choice, const Geometry& g, const Machine& machine,
+double gemv_cycles(const Product& product, const Choice& choice, const Geometry& g, const Target& target,
                    const SharedCosts& costs) {
-  const double per_sm = std::ceil(real(g.blocks) / machine.sm_count);
+  const double per_sm = std::ceil(real(g.blocks) / target.sm_count);
   const double k = product.problem.k;
   const double trips =
       std::ceil(k * product.element_bytes() / ((choice.rows == 1 ? 2048.0 : 1024.0) * choice.splits));
@@ -52,15 +52,15 @@ double crowding_of(const Staged& staged, Neighbours neighbours) {
 /// The time of a tiled or Hopper kernel, built up from the time of one step on one SM.
 class TileModel {
  public:
-  TileModel(const Product& product, const Choice& choice, const Geometry& geometry, const Machine& machine,
+  TileModel(const Product& product, const Choice& choice, const Geometry& geometry, const Target& target,
             const Costs& costs)
       : product_(product),
         choice_(choice),
         g_(geometry),
-        machine_(machine),
+        machine_(target),
         shared_(costs.shared),
         costs_(family_costs(costs)),
-        late_(machine.generation == Generation::sm90a &&
+        late_(target.generation == Generation::sm90a &&
               2 * real(g_.blocks) > usable_sms() * choice.residents),
         prefetched_(late_ ? 0
                           : g_.pipeline.prefetch.bytes / real(g_.schedule.split_blocks) / gemm::kBlockBytes) {
@@ -172,7 +172,7 @@ class TileModel {
   const Product& product_;
   const Choice& choice_;
   const Geometry& g_;
-  const Machine& machine_;
+  const Target& machine_;
   const SharedCosts& shared_;
   TileCosts costs_;
   bool late_;          ///< Not every block finds room beside a kernel like this one.
@@ -181,28 +181,28 @@ class TileModel {
 
 }  // namespace
 
-double estimate(const Staged& staged, const Choice& choice, const Geometry& geometry, const Machine& machine,
+double estimate(const Staged& staged, const Choice& choice, const Geometry& geometry, const Target& target,
                 const Costs& costs, Neighbours neighbours) {
   const Product& product = staged.product;
   const SharedCosts& shared = costs.shared;
-  const double memory = memory_bytes(product) / (shared.memory_rate * machine.sm_count);
+  const double memory = memory_bytes(product) / (shared.memory_rate * target.sm_count);
   double cycles = shared.gemv_launch;
   if (choice.family == Family::depthwise) {
     const gemm::Problem& p = product.problem;
-    cycles += overlapped(memory, real(p.m) * p.n * p.k * product.batches.inner / (8.0 * machine.sm_count));
+    cycles += overlapped(memory, real(p.m) * p.n * p.k * product.batches.inner / (8.0 * target.sm_count));
   } else if (choice.family == Family::gemv) {
-    cycles += overlapped(memory, gemv_cycles(product, choice, geometry, machine, shared));
+    cycles += overlapped(memory, gemv_cycles(product, choice, geometry, target, shared));
   } else {
-    cycles = TileModel(product, choice, geometry, machine, costs)
+    cycles = TileModel(product, choice, geometry, target, costs)
                  .cycles(memory * (staged.input.vectors != 0 ? shared.copied_memory : 1),
                          crowding_of(staged, neighbours));
   }
   // Filters are taken to be prepared once.
   const int64_t copied =
       bytes_of(staged.input) + (product.problem.window.enabled ? 0 : bytes_of(staged.weights));
-  if (copied != 0) cycles += shared.repack_launch + real(copied) / (shared.repack_rate * machine.sm_count);
+  if (copied != 0) cycles += shared.repack_launch + real(copied) / (shared.repack_rate * target.sm_count);
   if (geometry.partial_bytes != 0) {
-    cycles += kReduceLaunch + real(geometry.partial_bytes) / (shared.repack_rate * machine.sm_count);
+    cycles += kReduceLaunch + real(geometry.partial_bytes) / (shared.repack_rate * target.sm_count);
   }
   return cycles / kCyclesPerMicrosecond;
 }

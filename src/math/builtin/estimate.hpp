@@ -13,7 +13,7 @@ enum class Neighbours { same, different };
 
 /// In microseconds.
 [[nodiscard]] double estimate(const Staged& staged, const Choice& choice, const Geometry& geometry,
-                              const Machine& machine, const Costs& costs = kFittedCosts,
+                              const Target& target, const Costs& costs = kFittedCosts,
                               Neighbours neighbours = Neighbours::different);
 
 }  // namespace barecuda::builtin

@@ -19,15 +19,15 @@ int64_t count_tiles(const Product& product, int rows, int columns) {
 }
 
 /// Each block also pays 1 KiB to the system.
-int shared_budget(const Choice& choice, const Machine& machine) {
-  return (machine.shared_per_block + 1024) / choice.residents - 1024;
+int shared_budget(const Choice& choice, const Target& target) {
+  return (target.shared_per_block + 1024) / choice.residents - 1024;
 }
 
 /// Blocks that start early would pile up on the first SMs to have room. Asking for enough shared memory stops
 /// that.
-void limit_residents(Geometry& g, Choice choice, const Machine& machine) {
+void limit_residents(Geometry& g, Choice choice, const Target& target) {
   ++choice.residents;
-  g.shared_bytes = std::max(g.shared_bytes, shared_budget(choice, machine) + 512);
+  g.shared_bytes = std::max(g.shared_bytes, shared_budget(choice, target) + 512);
 }
 
 /// False if a split would be left with nothing to do.
@@ -42,7 +42,7 @@ int64_t flat_k_blocks(const Product& product) {
   return ceil_div(int64_t{product.problem.k} * product.element_bytes(), gemm::kBlockBytes);
 }
 
-std::optional<Geometry> lay_out_tiled(const Product& product, const Choice& choice, const Machine& machine) {
+std::optional<Geometry> lay_out_tiled(const Product& product, const Choice& choice, const Target& target) {
   const gemm::Problem& p = product.problem;
   Geometry g{.schedule = schedule_tiles(product, choice.rows, choice.columns, kBandRows / choice.rows),
              .threads = gemm::kTiledThreads};
@@ -50,17 +50,17 @@ std::optional<Geometry> lay_out_tiled(const Product& product, const Choice& choi
     return {};
   const int stage = gemm::tiled_stage_bytes(product.mode, choice.rows, choice.columns);
   const int table = p.window.enabled ? choice.rows * gemm::kWindowEntryBytes : 0;
-  const int useful = machine.generation == Generation::sm75 ? 2 : std::max(2, g.schedule.split_blocks + 1);
+  const int useful = target.generation == Generation::sm75 ? 2 : std::max(2, g.schedule.split_blocks + 1);
   g.schedule.stages =
-      std::min({(shared_budget(choice, machine) - table) / stage, gemm::kMaxTiledStages, useful});
-  if (machine.generation == Generation::sm90a) g.cluster = choice.splits;
+      std::min({(shared_budget(choice, target) - table) / stage, gemm::kMaxTiledStages, useful});
+  if (target.generation == Generation::sm90a) g.cluster = choice.splits;
   g.shared_bytes = std::max(g.schedule.stages * stage + table,
                             gemm::sum_tile_bytes(choice.rows, choice.columns, g.cluster));
-  if (g.schedule.stages < 2 || g.shared_bytes > shared_budget(choice, machine)) return {};
+  if (g.schedule.stages < 2 || g.shared_bytes > shared_budget(choice, target)) return {};
   g.blocks = int64_t{g.schedule.tiles} * choice.splits;
-  if (machine.generation == Generation::sm90a) {
+  if (target.generation == Generation::sm90a) {
     if (choice.residents < gemm::tiled_blocks_per_sm(choice.rows, choice.columns))
-      limit_residents(g, choice, machine);
+      limit_residents(g, choice, target);
   } else if (choice.splits > 1) {
     g.schedule.partial_stride = product.batch_count() * p.m * round_up(p.n, 4);
     g.partial_bytes = 4 * g.schedule.partial_stride * choice.splits;
@@ -114,7 +114,7 @@ bool place_buffers(Geometry& g, Mode mode, const Choice& choice, int budget, boo
 
 /// For the first `tiles` of the schedule, which are those that start early.
 gemm::Prefetch plan_prefetch(const Product& product, const Choice& choice, const gemm::Schedule& schedule,
-                             int64_t tiles, const Machine& machine) {
+                             int64_t tiles, const Target& target) {
   const gemm::Problem& p = product.problem;
   const int64_t down = std::min<int64_t>(tiles, schedule.band_rows.value);
   const int64_t across =
@@ -124,12 +124,12 @@ gemm::Prefetch plan_prefetch(const Product& product, const Choice& choice, const
   const int64_t rows = (a_rows * tiles / across + b_rows * tiles / down) * choice.splits;
   return {.bytes = static_cast<int>(
               std::min(int64_t{schedule.split_blocks} * gemm::kBlockBytes, kMostPrefetchedBytes / rows)),
-          .pace = static_cast<int>(rows * gemm::kBlockBytes / (kPrefetchRate * machine.sm_count)),
+          .pace = static_cast<int>(rows * gemm::kBlockBytes / (kPrefetchRate * target.sm_count)),
           .a_sharers = divisor(std::min(across * choice.cluster_columns, ceil_div(p.n, choice.columns))),
           .b_sharers = divisor(std::min(down * choice.cluster_rows, ceil_div(p.m, choice.rows)))};
 }
 
-std::optional<Geometry> lay_out_hopper(const Product& product, const Choice& choice, const Machine& machine) {
+std::optional<Geometry> lay_out_hopper(const Product& product, const Choice& choice, const Target& target) {
   if (!is_mappable(product) || (choice.splits > 1 && choice.cluster_size() > 1)) return {};
   const gemm::Problem& p = product.problem;
   const int rows = choice.rows * choice.cluster_rows;
@@ -152,11 +152,11 @@ std::optional<Geometry> lay_out_hopper(const Product& product, const Choice& cho
   const bool fma = product.mode == Mode::fp32;
   const bool direct_output = !fma && choice.splits == 1 && has_mappable_output(product);
   const bool stays = fma ? choice.splits == 1 : direct_output && g.cluster <= 2;
-  const int slots = std::max(1, machine.sm_count * choice.residents / g.cluster);
+  const int slots = std::max(1, target.sm_count * choice.residents / g.cluster);
   pipe.workers = stays ? std::min(slots, g.schedule.tiles) : g.schedule.tiles;
-  if (!place_buffers(g, product.mode, choice, shared_budget(choice, machine), direct_output)) return {};
-  if (!fma || choice.residents < gemm::kFmaBlocksPerSm) limit_residents(g, choice, machine);
-  pipe.prefetch = plan_prefetch(product, choice, g.schedule, std::min(slots, g.schedule.tiles), machine);
+  if (!place_buffers(g, product.mode, choice, shared_budget(choice, target), direct_output)) return {};
+  if (!fma || choice.residents < gemm::kFmaBlocksPerSm) limit_residents(g, choice, target);
+  pipe.prefetch = plan_prefetch(product, choice, g.schedule, std::min(slots, g.schedule.tiles), target);
   g.blocks = int64_t{pipe.workers} * g.cluster;
   return g;
 }
@@ -199,11 +199,11 @@ gemm::Schedule schedule_tiles(const Product& product, int rows, int columns, int
           .last_band = static_cast<int>(last_band)};
 }
 
-std::optional<Geometry> lay_out(const Product& product, const Choice& choice, const Machine& machine) {
+std::optional<Geometry> lay_out(const Product& product, const Choice& choice, const Target& target) {
   if (count_tiles(product, choice.rows, choice.columns) > INT32_MAX / 4 / choice.splits) return {};
   switch (choice.family) {
-    case Family::tiled: return lay_out_tiled(product, choice, machine);
-    case Family::hopper: return lay_out_hopper(product, choice, machine);
+    case Family::tiled: return lay_out_tiled(product, choice, target);
+    case Family::hopper: return lay_out_hopper(product, choice, target);
     case Family::gemv: return lay_out_gemv(product, choice);
     case Family::depthwise: return lay_out_depthwise(product, choice);
   }

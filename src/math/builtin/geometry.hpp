@@ -22,6 +22,6 @@ struct Geometry {
 
 /// Lays out a choice for a product that is already staged. Gives nothing if the kernel cannot run it.
 [[nodiscard]] std::optional<Geometry> lay_out(const Product& product, const Choice& choice,
-                                              const Machine& machine);
+                                              const Target& target);
 
 }  // namespace barecuda::builtin

@@ -33,7 +33,7 @@ Product product_of(const detail::Arithmetic& arithmetic) {
   return product;
 }
 
-gemm::Operand operand_of(const detail::Steps& steps, bool contiguous_in_k) {
+gemm::Operand operand_of(const detail::CheckedStrides& steps, bool contiguous_in_k) {
   return {.row_stride = contiguous_in_k ? steps.row : 1,
           .k_stride = contiguous_in_k ? 1 : steps.row,
           .batch = {steps.outer, steps.inner}};

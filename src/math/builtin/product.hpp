@@ -22,7 +22,7 @@ constexpr Divisor divisor(int64_t value) { return Divisor::of(value < 1 ? 1 : st
 enum class Generation { sm75, sm80, sm90a };
 
 /// What the choice of a kernel depends on.
-struct Machine {
+struct Target {
   Generation generation = Generation::sm75;  ///< Of the kernels' tier, which may be below the GPU's.
   int sm_count = 1;
   int shared_per_block = 0;

@@ -175,7 +175,7 @@ const detail::EmbeddedArea& embedded_area(std::string_view name) {
   return detail::area_named(detail::KernelSet<detail::GemmKernels>::areas(), name);
 }
 
-Machine machine_for(const Gpu& gpu, Mode mode) {
+Target target_for(const Gpu& gpu, Mode mode) {
   const Tier tier = detail::resolve(gpu, embedded_area(kDirectArea)).tier;
   if (tier == Tier::sm75 && mode != Mode::fp32 && mode != Mode::fp16) {
     detail::fail(ErrorKind::unsupported, to_string(mode), " needs the kernels of tier sm80 or higher, but ",
@@ -191,8 +191,8 @@ Machine machine_for(const Gpu& gpu, Mode mode) {
 }
 
 detail::RoutinePtr make_routine(const Gpu& gpu, const Product& product, const Option& option,
-                                const Machine& machine, std::string reason) {
-  Steps steps = steps_for(product, option.choice, machine);
+                                const Target& target, std::string reason) {
+  Steps steps = steps_for(product, option.choice, target);
   PlanInfo info = describe(product, option, steps, std::move(reason));
   Steps scaled = steps;
   if (steps.hopper && steps.hopper->pipeline.slabs != 0) {
@@ -201,7 +201,7 @@ detail::RoutinePtr make_routine(const Gpu& gpu, const Product& product, const Op
     general.problem.epilogue.alpha = 2;
     Choice alone = option.choice;
     alone.residents = 1;
-    scaled = steps_for(general, alone, machine);
+    scaled = steps_for(general, alone, target);
   }
   return std::make_shared<BuiltinRoutine>(gpu, std::move(steps), std::move(scaled), product.element_bytes(),
                                           std::move(info));

@@ -11,10 +11,10 @@ namespace barecuda::builtin {
 [[nodiscard]] const detail::EmbeddedArea& embedded_area(std::string_view name);
 
 /// Throws `unsupported` if the GPU's tier lacks the mode, and `missing_tier` if the build left it out.
-Machine machine_for(const Gpu& gpu, Mode mode);
+Target target_for(const Gpu& gpu, Mode mode);
 
 /// Loads the modules that the option needs, and no others.
 [[nodiscard]] detail::RoutinePtr make_routine(const Gpu& gpu, const Product& product, const Option& option,
-                                              const Machine& machine, std::string reason);
+                                              const Target& target, std::string reason);
 
 }  // namespace barecuda::builtin

@@ -126,9 +126,9 @@ std::string entry_name(Mode mode, const Choice& choice) {
 
 }  // namespace
 
-Steps steps_for(const Product& product, const Choice& choice, const Machine& machine) {
+Steps steps_for(const Product& product, const Choice& choice, const Target& target) {
   Staged staged = stage(product, choice.staging).value();
-  const Geometry geometry = lay_out(staged.product, choice, machine).value();
+  const Geometry geometry = lay_out(staged.product, choice, target).value();
   staged.product.problem.schedule = geometry.schedule;
 
   Steps steps{

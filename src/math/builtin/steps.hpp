@@ -40,6 +40,6 @@ struct Steps {
 };
 
 /// The choice must be one of the product's options.
-[[nodiscard]] Steps steps_for(const Product& product, const Choice& choice, const Machine& machine);
+[[nodiscard]] Steps steps_for(const Product& product, const Choice& choice, const Target& target);
 
 }  // namespace barecuda::builtin

@@ -22,7 +22,7 @@ namespace {
 
 using builtin::Costs;
 
-constexpr builtin::Machine kH100{builtin::Generation::sm90a, 132, 227 * 1024};
+constexpr builtin::Target kH100{builtin::Generation::sm90a, 132, 227 * 1024};
 
 /// Estimates this close, as logarithms, count as nearly tied, which makes the loss smooth.
 constexpr double kTie = 0.02;

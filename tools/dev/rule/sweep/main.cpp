@@ -98,7 +98,7 @@ void sweep_all(const Gpu& gpu, std::size_t count) {
     const std::string name = line.substr(0, tab);
     const Spec spec = parse_case(name);
     const builtin::Product product = product_of(spec);
-    auto options = builtin::options_for(product, builtin::machine_for(gpu, product.mode));
+    auto options = builtin::options_for(product, builtin::target_for(gpu, product.mode));
     if (tab != std::string::npos) {
       std::erase_if(options,
                     [&](const auto& option) { return to_string(option.choice) != line.substr(tab + 1); });
