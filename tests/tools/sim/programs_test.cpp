@@ -1,4 +1,5 @@
 // Compiled kernels, whose results must be the same on the interpreter and on a GPU.
+#include <algorithm>
 #include <barecuda/tensor.hpp>
 
 #include <cmath>

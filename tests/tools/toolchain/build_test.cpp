@@ -1,3 +1,4 @@
+#include "base/text.hpp"
 #include "cli/toolchain/compiler_output.hpp"
 #include "workspace.hpp"
 
