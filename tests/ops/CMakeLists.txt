@@ -7,3 +7,4 @@ target_compile_options(barecuda_test_ops PRIVATE -O1)
 
 barecuda_test(ops GPU)
 target_link_libraries(test_ops PRIVATE barecuda_test_ops)
+add_dependencies(test_ops barecuda_cli)
