@@ -4,6 +4,7 @@
 #include <barecuda/module.hpp>
 #include <barecuda/tensor.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <fstream>
 #include <map>

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <barecuda/tensor.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 #include <random>

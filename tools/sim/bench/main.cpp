@@ -26,8 +26,8 @@ std::uint64_t warp_instructions() {
 template <class T>
 bc::DeviceTensor<T> random_tensor(const bc::Gpu& gpu, const bc::Shape& shape, std::int64_t count) {
   std::mt19937 random(1);
-  std::vector<T> host;
-  for (std::int64_t i = 0; i < count; ++i) host.emplace_back(std::normal_distribution<float>()(random));
+  std::vector<T> host(static_cast<std::size_t>(count));
+  for (T& value : host) value = T(std::normal_distribution<float>()(random));
   auto tensor = bc::DeviceTensor<T>::uninitialized(gpu, shape);
   tensor.copy_from(gpu, host);
   return tensor;

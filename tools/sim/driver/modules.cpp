@@ -39,7 +39,7 @@ std::string_view code_of(const ImageInfo& member, const ImageInfo& image, std::s
   if (&member == &image) return bytes;
   bytes.remove_prefix(load_unaligned<std::uint16_t>(&bytes[6]));
   for (const ImageInfo* next = image.members.data();;) {
-    const auto kind = load_unaligned<std::uint16_t>(bytes.data());
+    const auto kind = load_unaligned<std::uint16_t>(&bytes.front());
     const auto size = load_unaligned<std::uint64_t>(&bytes[8]);
     bytes.remove_prefix(load_unaligned<std::uint32_t>(&bytes[4]));
     if ((kind == 1 || kind == 2) && next++ == &member) return bytes.substr(0, size);

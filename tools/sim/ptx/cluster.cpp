@@ -79,8 +79,8 @@ u64 Cluster::instructions() const noexcept {
 
 std::string Cluster::thread_name(u32 thread, std::optional<u32> seen_from) const {
   const Warp& warp = warps[thread / warp_size];
-  const std::string name = "thread " + coordinates_text(coordinates(warp.first_thread + thread % warp_size,
-                                                                    grid.launch.grid.threads));
+  std::string name = "thread " + coordinates_text(coordinates(warp.first_thread + thread % warp_size,
+                                                              grid.launch.grid.threads));
   if (seen_from && warps[*seen_from / warp_size].block == warp.block) return name;
   return detail::cat(name, " of block ", coordinates_text(warp.block->index));
 }

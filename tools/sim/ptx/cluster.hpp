@@ -67,7 +67,7 @@ class Cluster {
 
   /// Counts the lanes in at a barrier of their block, or of the cluster. Those that wait must be suspended
   /// first.
-  void arrive(Warp& warp, Mask lanes, Barrier& barrier, u32 expected);
+  void arrive(Warp& warp, Mask lanes, Barrier& awaited, u32 expected);
   /// Opens every barrier that the block's threads, by arriving or by exiting, have completed.
   void release_barriers(Block& block);
 

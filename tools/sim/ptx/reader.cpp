@@ -84,25 +84,30 @@ void Reader::skip_past(std::string_view token) {
   while (next() != token) continue;
 }
 
-void Reader::skip_line() { resume_at(std::find(next().data(), text_.data() + text_.size(), '\n')); }
+void Reader::skip_line() {
+  const char* start = peek().data();
+  resume_at(std::find(start, text_.data() + text_.size(), '\n'));
+}
 
 std::string_view Reader::block() {
   const char* start = peek().data();
   expect("{");
   if (!tokens_.skip_block()) refuse("the text ends inside a block");
-  return {start, peek().data()};
+  const char* end = peek().data();
+  return {start, end};
 }
 
 std::string_view Reader::mnemonic() {
   const std::string_view opcode = next();
-  const char* end = opcode.data() + opcode.size();
+  const char* start = opcode.data();
+  const char* end = start + opcode.size();
   for (bool qualified = false;;) {  // As in ".L2::128B".
     const std::string_view token = peek();
-    if (token.empty() || token.data() != end || !(qualified || token[0] == '.' || token == ":")) break;
+    if (token.empty() || token.data() != end || (!qualified && token[0] != '.' && token != ":")) break;
     qualified = token == ":";
     end += next().size();
   }
-  return {opcode.data(), end};
+  return {start, end};
 }
 
 bool Reader::at_literal() const noexcept { return starts_with_digit(peek()) || peek() == "-"; }
@@ -118,7 +123,7 @@ Operand Reader::literal() {
                                           : Operand::Kind::integer};
   if (!prefixed && token.find_first_of(".eE") != std::string_view::npos) {
     double value = 0;
-    resume_at(std::from_chars(token.data(), text_.data() + text_.size(), value).ptr);
+    resume_at(std::from_chars(&token.front(), text_.data() + text_.size(), value).ptr);
     literal = {.kind = Operand::Kind::f64, .bits = std::bit_cast<u64>(value)};
   } else {
     const int base = prefix == 'b' ? 2 : prefixed ? 16 : token[0] == '0' ? 8 : 10;

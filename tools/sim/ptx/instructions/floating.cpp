@@ -161,7 +161,7 @@ T extreme(T a, T b) {
   const Bits x = std::bit_cast<Bits>(a);
   const Bits y = std::bit_cast<Bits>(b);
   const T of_equals = std::bit_cast<T>(greatest ? x & y : x | y);
-  const T of_others = (greatest ? a > b : a < b) | (b != b) ? a : b;
+  const T of_others = (greatest ? a > b : a < b) || std::isnan(b) ? a : b;
   return canonical(a == b ? of_equals : of_others);
 }
 

@@ -8,7 +8,7 @@ namespace {
 /// The type of each of the `count` parts of a packed value.
 Type part_type(Decoder& d, Type whole, std::size_t count) {
   if ((count != 2 && count != 4) || whole.bytes() < count) d.unsupported();
-  return {Type::Kind::untyped, static_cast<u8>(whole.bytes() * 8 / count)};
+  return {Type::Kind::untyped, static_cast<u8>(std::size_t{8} * whole.bytes() / count)};
 }
 
 Value packed(Decoder& d, std::span<const Operand> parts, Type part) {

@@ -80,7 +80,7 @@ inline float round_to_odd(double value, double error = 0) noexcept {
 }
 
 /// The GPU's one NaN in FP32. Doubles keep their payloads, as on the host.
-inline float canonical(float x) noexcept { return x != x ? std::bit_cast<float>(0x7fffffffU) : x; }
+inline float canonical(float x) noexcept { return std::isnan(x) ? std::bit_cast<float>(0x7fffffffU) : x; }
 inline double canonical(double x) noexcept { return x; }
 
 template <class T>

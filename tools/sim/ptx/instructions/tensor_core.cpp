@@ -30,7 +30,7 @@ struct Operands {
 
   Operands(Warp& warp, const Operation& operation) {
     constexpr u32 packed = 32 / element_bits;
-    for (u32 part = 0; part < slices / packed; ++part) {
+    for (std::size_t part = 0; part < slices / packed; ++part) {
       const Lanes& upper = warp[operation.values[mma_a + 2 * part].low];
       const Lanes& lower = warp[operation.values[mma_a + 2 * part + 1].low];
       const Lanes& by_column = warp[operation.values[mma_b + part].low];
@@ -40,7 +40,7 @@ struct Operands {
           by_k[b_at(place, column)] = by_column[column * places + place];
       }
       for (u32 e = 0; e < packed; ++e) {
-        const std::size_t first = (std::size_t{part} * packed + e) * warp_size;
+        const std::size_t first = (part * packed + e) * warp_size;
         for (std::size_t lane = 0; lane < warp_size; ++lane) {
           a[2 * first + lane] = upper[lane] >> e * element_bits;
           a[2 * first + warp_size + lane] = lower[lane] >> e * element_bits;
