@@ -5,8 +5,7 @@
 
 // The parts of the 64-bit ELF format that cubins and audited programs need, under the names that the System V
 // ABI gives them. A cubin is an ELF file on every system, including those that have no <elf.h>.
-namespace barecuda {
-inline namespace elf {
+namespace barecuda::inline elf {
 
 using Elf64_Half = std::uint16_t;
 using Elf64_Word = std::uint32_t;
@@ -72,5 +71,4 @@ inline constexpr Elf64_Sxword DT_NULL = 0, DT_NEEDED = 1, DT_STRTAB = 5;
 static_assert(sizeof(Elf64_Ehdr) == 64 && sizeof(Elf64_Phdr) == 56 && sizeof(Elf64_Shdr) == 64 &&
               sizeof(Elf64_Sym) == 24 && sizeof(Elf64_Rela) == 24 && sizeof(Elf64_Dyn) == 16);
 
-}  // namespace elf
-}  // namespace barecuda
+}  // namespace barecuda::inline elf

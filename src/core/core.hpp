@@ -8,14 +8,30 @@
 #include "core/device/opening.hpp"
 #include "core/memory/pinned_block.hpp"
 #include "core/order/submit_scope.hpp"
-#include "core/order/work.hpp"
+#include "core/order/turn.hpp"
 #include "core/trace/ledger.hpp"
 
 namespace barecuda::detail {
 
+/// Work that has entered the gate: its context is bound, and it has its stream's turn.
+struct Submission {
+  Submission(const Stream& stream, const Uses& uses, const Work& work);
+  const Binding binding;
+  const Turn turn;
+};
+
+/// For the rare work whose `submit` has to be wrapped: in a capture, under a trace, or when it is reentrant.
+[[gnu::cold]] void pass_gate_wrapped(const Stream& stream, const Uses& uses, const Work& work, Submit submit);
+
 /// The gate, which all device work passes; see `Stream::enqueue`. `submit` has the stream's turn, so it may
 /// block in the driver or a library without holding up other streams, but it must not pass the gate itself.
-void pass_gate(const Stream& stream, const Uses& uses, const Work& work, Submit submit);
+template <class Submitter>
+[[gnu::always_inline]] inline void pass_gate(const Stream& stream, const Uses& uses, const Work& work,
+                                             const Submitter& submit) {
+  if (this_thread.capture != nullptr || state_of(stream).tracer || work.reentrant) [[unlikely]]
+    return pass_gate_wrapped(stream, uses, work, submit);
+  Submission(stream, uses, work).turn.take(work, submit);
+}
 
 /// Passes the gate with a call into a vendor library, inside a `SubmitScope`. Unlike the bodies of
 /// `Stream::enqueue`, such calls run side by side on different streams.

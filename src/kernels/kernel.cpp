@@ -1,5 +1,6 @@
 #include <barecuda/kernel.hpp>
 
+#include <algorithm>
 #include <optional>
 
 #include "base/fail.hpp"
@@ -50,7 +51,8 @@ std::uint64_t volume(const Axes3& axes) noexcept { return std::uint64_t{axes[0]}
                                                  const Dim3& dims, int least,
                                                  const std::array<int, 3>& limits) {
   const auto check = [&](std::int64_t extent, char axis, int limit) {
-    if (extent < least || extent > limit) refuse_axis(kernel, what, axis, extent, least, limit);
+    if (static_cast<std::uint64_t>(extent - least) > static_cast<unsigned>(limit - least))
+      refuse_axis(kernel, what, axis, extent, least, limit);
     return static_cast<unsigned>(extent);
   };
   return {check(dims.x, 'x', limits[0]), check(dims.y, 'y', limits[1]), check(dims.z, 'z', limits[2])};
@@ -119,14 +121,30 @@ void check_cooperative(const KernelState& kernel, const raw::LaunchConfig& confi
   }
 }
 
+/// The bound that a launch which passed our own checks must have broken, or nothing.
+std::string broken_bound(const KernelState& kernel, const raw::LaunchConfig& config, raw::Result result) {
+  if (result == raw::Result::invalid_value) {
+    return cat("; an entry with .reqntid, as Triton's have, takes only the block that it names, here of ",
+               kernel.info.max_threads, " threads");
+  }
+  const std::span attributes(config.attributes, config.attribute_count);
+  const auto cluster =
+      std::ranges::find(attributes, raw::LaunchAttributeId::cluster_dimension, &raw::LaunchAttribute::id);
+  if (result != raw::Result::invalid_cluster_size || cluster == attributes.end()) return "";
+  return cat("; its cluster of ", axes_text({cluster->value[0], cluster->value[1], cluster->value[2]}),
+             " is too large for this GPU or entry: ", portable_cluster_blocks,
+             " blocks fit on every GPU, and resident_clusters() tells whether more do");
+}
+
 [[noreturn, gnu::cold]] void raise_launch(const KernelState& kernel, const raw::LaunchConfig& config,
                                           raw::Result result, const char* call) {
   // A fault that shows here is an earlier kernel's, so this one must not be blamed.
   kernel.module->context.raise(
       result, call,
-      is_fatal(result) ? ""
-                       : cat("launching '", kernel.info.name, "' with a grid of ", axes_text(config.grid),
-                             " and a block of ", axes_text(config.block)));
+      is_fatal(result)
+          ? ""
+          : cat("launching '", kernel.info.name, "' with a grid of ", axes_text(config.grid),
+                " and a block of ", axes_text(config.block), broken_bound(kernel, config, result)));
 }
 
 using Attributes = std::array<raw::LaunchAttribute, 2>;
@@ -157,7 +175,8 @@ bool may_need_attributes(const KernelState& kernel, const Launch& launch) noexce
 }
 
 /// `cuLaunchKernelEx` is optional, so a launch with no attributes does without it.
-void call_driver(const KernelState& kernel, const raw::LaunchConfig& config, void** arguments) {
+[[gnu::always_inline]] inline void call_driver(const KernelState& kernel, const raw::LaunchConfig& config,
+                                               void** arguments) {
   const Context& context = kernel.module->context;
   const auto& [grid, block] = std::tie(config.grid, config.block);
   const bool plain = config.attribute_count == 0;
@@ -220,14 +239,15 @@ void AnyKernel::submit(const Stream& stream, const Launch& launch, void** argume
   const DeviceInfo& device = kernel.module->context.info;
   raw::LaunchConfig config = checked_block(kernel, device, launch.block, launch.shared_bytes);
   config.grid = checked_axes(kernel, "grid", launch.grid, 0, device.max_grid);
-  if (volume(config.grid) == 0) return;
+  if (config.grid[0] == 0 || config.grid[1] == 0 || config.grid[2] == 0) return;
   std::optional<Attributes> attributes;
   if (may_need_attributes(kernel, launch)) add_attributes(kernel, launch, config, attributes.emplace());
   uses.back() = reads(*kernel.module);
-  pass_gate(stream, {uses, launch.uses}, {Work::Kind::launch, kernel.info.name}, [&](NativeStream native) {
-    config.stream = native;
-    call_driver(kernel, config, arguments);
-  });
+  pass_gate(stream, {uses, launch.uses}, {Work::Kind::launch, kernel.info.name},
+            [&](NativeStream native) __attribute__((always_inline)) {
+              config.stream = native;
+              call_driver(kernel, config, arguments);
+            });
 }
 
 }  // namespace barecuda

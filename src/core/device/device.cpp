@@ -77,7 +77,7 @@ void Device::count_allocated(std::size_t bytes) noexcept {
 }
 
 Counters Device::counters() {
-  Counters counters = ordering.counters();
+  Counters counters = ordering.tally().counters();
   counters.live_bytes = live_bytes_;
   counters.peak_bytes = std::max<std::uint64_t>(peak_bytes_, counters.live_bytes);
   counters.waits = waits_;

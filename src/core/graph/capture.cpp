@@ -195,7 +195,7 @@ std::pair<OwnedGraph, Recording> Capture::finish() {
   end();
   entered_ = false;
   this_thread.capture = outer_;
-  recording_.counters = ordering_.counters();
+  recording_.tally = ordering_.tally();
   return {std::move(graph_), std::move(recording_)};
 }
 

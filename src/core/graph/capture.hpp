@@ -22,7 +22,7 @@ struct Recording {
   std::vector<std::shared_ptr<Resource>> resources;
   std::vector<Use> uses;  ///< One for each resource.
   std::vector<Step> steps;
-  Counters counters;
+  Tally tally;
   std::size_t allocated_bytes = 0;
 };
 

@@ -59,7 +59,7 @@ void Capture::record_conditional(const Timeline& named, raw::ConditionalType typ
     begin(before);
     context_.call(api.stream_update_capture_dependencies, branch_for(named).stream.get(), &node, nullptr, 1,
                   raw::set_capture_dependencies);
-    record(named, {recorded.uses}, {.label = name, .recorded = &recorded.counters}, [](NativeStream) {});
+    record(named, {recorded.uses}, {.label = name, .recorded = &recorded.tally}, [](NativeStream) {});
     recording_.allocated_bytes += recorded.allocated_bytes;
   } catch (...) {
     poison();

@@ -162,9 +162,9 @@ void Graph::launch(const Stream& stream) const {
   for (;;) {
     const GraphState::Version version = state_->version();
     const Recording& recording = version->recording;
-    if (recording.counters.uploads.count + recording.counters.downloads.count != 0)
+    if (recording.tally[Work::Kind::upload].count + recording.tally[Work::Kind::download].count != 0)
       require_unguarded("replaying a transfer");
-    const Work work{.kind = Work::Kind::replay, .label = "a graph replay", .recorded = &recording.counters};
+    const Work work{.kind = Work::Kind::replay, .label = "a graph replay", .recorded = &recording.tally};
     try {
       return pass_gate(stream, {recording.uses}, work,
                        [&](NativeStream native) { state_->replay(version, native); });

@@ -1,5 +1,7 @@
 #include "core/order/gate.hpp"
 
+#include <optional>
+
 #include "base/fail.hpp"
 #include "core/graph/capture.hpp"
 #include "core/trace/tracer.hpp"
@@ -7,25 +9,26 @@
 namespace barecuda::detail {
 namespace {
 
-[[gnu::always_inline]] inline void require_may_enqueue(const Context& context) {
+inline const Context& checked_context(const Stream& stream) {
+  const Context& context = state_of(stream).context;
   context.require_usable();
   if (this_thread.in_callback) [[unlikely]]
     refuse_here("enqueuing work");
+  return context;
+}
+
+inline Timeline& checked_timeline(const Stream& stream) {
+  Timeline& timeline = timeline_of(stream);
+  if (timeline.borrowed()) [[unlikely]]
+    require_uncaptured(state_of(stream).context, timeline);
+  return timeline;
 }
 
 /// Launches, replays and allocations name their stream, and so need no current context.
-Binding::When binding_for(const Work& work, const Timeline& timeline) noexcept {
+Binding::When binding_for(const Stream& stream, const Work& work) noexcept {
   const bool by_stream = work.kind == Work::Kind::launch || work.kind == Work::Kind::replay ||
                          work.kind == Work::Kind::allocation;
-  return by_stream && !timeline.borrowed() && this_thread.capture == nullptr ? Binding::When::if_foreign
-                                                                             : Binding::When::always;
-}
-
-[[gnu::cold, gnu::noinline]] void submit_traced(const GpuState& gpu, Timeline& timeline, const Uses& uses,
-                                                const Work& work, Submit submit) {
-  gpu.device->ordering.submit(timeline, uses, work,
-                              [&](NativeStream) { gpu.tracer->submit(timeline, work, submit); });
-  gpu.tracer->after_submit(timeline, work);
+  return by_stream && !timeline_of(stream).borrowed() ? Binding::When::if_foreign : Binding::When::always;
 }
 
 }  // namespace
@@ -41,27 +44,25 @@ void require_uncaptured(const Context& context, const Timeline& timeline) {
   }
 }
 
-void pass_gate(const Stream& stream, const Uses& uses, const Work& work, Submit submit) {
+Submission::Submission(const Stream& stream, const Uses& uses, const Work& work)
+    : binding(checked_context(stream), binding_for(stream, work)),
+      turn(state_of(stream).device->ordering.enter(checked_timeline(stream), uses, work)) {}
+
+void pass_gate_wrapped(const Stream& stream, const Uses& uses, const Work& work, Submit submit) {
   const GpuState& gpu = state_of(stream);
-  Timeline& timeline = timeline_of(stream);
-  require_may_enqueue(gpu.context);
-  const Binding binding(gpu.context, binding_for(work, timeline));
-  if (timeline.borrowed()) [[unlikely]]
-    require_uncaptured(gpu.context, timeline);
-  if (Capture* capture = Capture::on(*gpu.device)) [[unlikely]]
-    return capture->record(timeline, uses, work, submit);
-  if (gpu.tracer) [[unlikely]]
-    return submit_traced(gpu, timeline, uses, work, submit);
-  gpu.device->ordering.submit(timeline, uses, work, submit);
+  const Binding binding(checked_context(stream));
+  Timeline& timeline = checked_timeline(stream);
+  if (Capture* capture = Capture::on(*gpu.device)) return capture->record(timeline, uses, work, submit);
+  if (!gpu.tracer) return gpu.device->ordering.submit(timeline, uses, work, submit);
+  gpu.device->ordering.submit(timeline, uses, work,
+                              [&](NativeStream) { gpu.tracer->submit(timeline, work, submit); });
+  gpu.tracer->after_submit(timeline, work);
 }
 
 void pass_gate_unrecorded(const Stream& stream, const Uses& uses, const Work& work, Submit submit) {
-  const GpuState& gpu = state_of(stream);
-  Timeline& timeline = timeline_of(stream);
-  require_may_enqueue(gpu.context);
-  const DriverScope scope(gpu.context, binding_for(work, timeline));
-  require_uncaptured(gpu.context, timeline);
-  gpu.device->ordering.submit(timeline, uses, work, submit);
+  std::optional<DriverScope> relaxed;
+  if (this_thread.capture != nullptr) relaxed.emplace(checked_context(stream));
+  Submission(stream, uses, work).turn.take(work, submit);
 }
 
 void pass_library_call(const Stream& stream, const Uses& uses, const char* label, Submit submit) {

@@ -20,8 +20,9 @@ struct Point {
 /// The uses of one resource that later work may have to wait for. Its `Ordering` guards it.
 struct History {
   Point write{nullptr, 0};
-  bool fresh = false;      ///< Allocated and not yet used.
-  bool contended = false;  ///< Written after another stream used it, so each use is now fenced.
+  bool fresh = false;            ///< Allocated and not yet used.
+  bool contended = false;        ///< Written after another stream used it, so each use is now fenced.
+  Point* latest_read = nullptr;  ///< In `reads`. It spares the search when one stream reads again and again.
   /// Each stream's latest read since the write, sorted by timeline. Every one of them follows the write.
   InlineVector<Point, 16> reads;
 

@@ -8,38 +8,6 @@
 namespace barecuda::detail {
 namespace {
 
-constexpr auto once = std::uint64_t{1};
-/// Counts are unsigned, so this takes work back out.
-constexpr auto minus_once = ~std::uint64_t{0};
-
-void add(Traffic& total, const Traffic& more, std::uint64_t times) noexcept {
-  total.count += times * more.count;
-  total.bytes += times * more.bytes;
-}
-
-void add(Counters& counters, const Work& work, std::uint64_t times) noexcept {
-  const Traffic traffic{work.continuation ? 0U : 1U, work.bytes};
-  switch (work.kind) {
-    case Work::Kind::launch: counters.launches += times; break;
-    case Work::Kind::replay: counters.replays += times; break;
-    case Work::Kind::library_call: counters.library_calls += times; break;
-    case Work::Kind::upload: add(counters.uploads, traffic, times); break;
-    case Work::Kind::download: add(counters.downloads, traffic, times); break;
-    case Work::Kind::device_copy: add(counters.device_copies, traffic, times); break;
-    case Work::Kind::fill: add(counters.fills, traffic, times); break;
-    case Work::Kind::allocation: add(counters.allocations, traffic, times); break;
-    case Work::Kind::callback:
-    case Work::Kind::ordering: break;
-  }
-  if (work.recorded == nullptr) return;
-  counters.launches += times * work.recorded->launches;
-  counters.library_calls += times * work.recorded->library_calls;
-  for (const auto each :
-       {&Counters::uploads, &Counters::downloads, &Counters::device_copies, &Counters::fills}) {
-    add(counters.*each, work.recorded->*each, times);
-  }
-}
-
 /// Where the timeline's read stands in the history, or would.
 Point* place_of_read(History& history, const Timeline& timeline) noexcept {
   return std::ranges::lower_bound(history.reads, &timeline, std::less<>(), &Point::timeline);
@@ -63,25 +31,6 @@ void refuse_other_device(const Context& context, const Resource& resource, const
        " but uses memory, a module or a plan of GPU ", resource.context.info.ordinal,
        "; use a stream of that GPU, or copy the data over");
 }
-
-/// A claim's turn on its stream.
-class Ordering::Turn {
- public:
-  Turn(Timeline& timeline, const Claim& claim) noexcept : timeline_(timeline), tick_(claim.tick) {
-    timeline.submitted_.wait_for(claim.previous);
-    note_held(Rank::stream);
-  }
-  Turn(const Turn&) = delete;
-  Turn& operator=(const Turn&) = delete;
-  ~Turn() {
-    note_released(Rank::stream);
-    timeline_.submitted_.advance_to(tick_);
-  }
-
- private:
-  Timeline& timeline_;
-  Tick tick_;
-};
 
 /// Keeps other threads off the stream and the resources of reentrant work. They wait before they claim a
 /// tick, not after, since what the holder submits meanwhile might then have to wait for them.
@@ -158,82 +107,90 @@ void Ordering::close(Timeline& timeline) noexcept {
 }
 
 void Ordering::submit(Timeline& timeline, const Uses& uses, const Work& work, Submit to_driver) {
-  if (work.reentrant) [[unlikely]]
-    return submit_held(timeline, uses, work, to_driver);
+  if (work.reentrant) return submit_held(timeline, uses, work, to_driver);
+  enter(timeline, uses, work).take(work, to_driver);
+}
 
+Turn Ordering::enter(Timeline& timeline, const Uses& uses, const Work& work) {
   check_rank(Rank::stream);
   Waits waits;
-  std::unique_lock guard(books_);
-  if (hold_ != nullptr && is_held(timeline, uses)) [[unlikely]]
-    lock_after_holds(guard);
-  Claim claimed = claim(timeline);
-  add(counters_, work, once);
   std::exception_ptr failure;
+  books_.lock();
+  if (hold_ != nullptr) [[unlikely]]
+    wait_for_holds(timeline, uses);
+  const Tick previous = timeline.claimed_;
+  Turn turn = claim(timeline);
+  tally_.add(work);
   try {
+    const bool allocating = work.kind == Work::Kind::allocation;
     uses.for_each([&](Resource& resource, bool writing) {
       require_same_device(context_, resource, work);
       History& history = resource.history;
-      writing ? note_write(history, timeline, waits) : note_read(history, timeline, waits);
-      history.fresh = work.kind == Work::Kind::allocation;
-      claimed.fenced |= history.contended;
+      const Point use{&timeline, turn.tick};
+      writing ? note_write(history, use, waits) : note_read(history, use, waits);
+      history.fresh = allocating;
+      turn.fenced |= history.contended;
     });
   } catch (...) {
     failure = std::current_exception();  // A claim must have its turn first.
   }
-  guard.unlock();
+  books_.unlock();
 
-  try {
-    const Turn turn(timeline, claimed);
-    if (!waits.empty()) [[unlikely]]
-      follow_all(timeline, waits);
-    if (failure) [[unlikely]]
-      std::rethrow_exception(failure);
-    to_driver(timeline.stream());
-  } catch (...) {
-    abandon(timeline, claimed, work);
-    throw;
-  }
-  if (claimed.fenced) [[unlikely]]
-    timeline.place_fence(claimed.tick);
+  timeline.submitted_.wait_for(previous);
+  note_held(Rank::stream);
+  if (!waits.empty() || failure) [[unlikely]]
+    prepare_turn(turn, work, waits, failure);
+  return turn;
 }
 
-inline Ordering::Claim Ordering::claim(Timeline& timeline) noexcept {
-  ++clock_;
-  return {std::exchange(timeline.claimed_, clock_), clock_, timeline.borrowed()};
+inline Turn Ordering::claim(Timeline& timeline) noexcept {
+  timeline.claimed_ = ++clock_;
+  return {this, &timeline, timeline.stream(), clock_, timeline.borrowed()};
 }
 
-// These two list a use's waits before they enter it, so a history stays true if they run out of memory.
+// These list a use's waits before they enter it, so a history stays true if they run out of memory.
 
-inline void Ordering::note_write(History& history, Timeline& timeline, Waits& waits) const {
-  const auto is_other = [&](const Point& use) {
-    return use.timeline != &timeline && use.timeline != nullptr;
-  };
-  if (is_other(history.write) || history.reads.size() > 1 ||
-      (!history.reads.empty() && is_other(history.reads[0]))) [[unlikely]] {
-    history.contended |= !history.fresh;
-    history.for_each_hazard(true, [&](const Point& hazard) { add_wait(timeline, hazard, waits); });
-  }
-  history.write = {&timeline, clock_};
+inline void Ordering::note_write(History& history, Point use, Waits& waits) const {
+  if (history.write.timeline != use.timeline || !history.reads.empty()) clear_hazards(history, use, waits);
+  history.write = use;
+}
+
+[[gnu::noinline]] void Ordering::clear_hazards(History& history, Point write, Waits& waits) const {
+  bool shared = history.write.timeline != nullptr && history.write.timeline != write.timeline;
+  history.for_each_hazard(true, [&](const Point& hazard) {
+    if (hazard.timeline == write.timeline) return;
+    shared = true;
+    add_wait(hazard, waits);
+  });
+  history.contended |= shared && !history.fresh;
   history.reads.truncate(history.reads.begin());
+  history.latest_read = nullptr;
 }
 
-inline void Ordering::note_read(History& history, Timeline& timeline, Waits& waits) const {
-  Point* place = place_of_read(history, timeline);
-  if (place != history.reads.end() && place->timeline == &timeline) {
-    place->tick = clock_;  // Its last read has followed the write already.
-    return;
-  }
+inline void Ordering::note_read(History& history, Point use, Waits& waits) const {
+  if (history.latest_read == nullptr || history.latest_read->timeline != use.timeline)
+    history.latest_read = find_or_add_read(history, use, waits);
+  history.latest_read->tick = use.tick;
+}
+
+[[gnu::noinline]] Point* Ordering::find_or_add_read(History& history, Point read, Waits& waits) const {
+  Point* place = place_of_read(history, *read.timeline);
+  // A stream that has read it before already follows the write.
+  if (place != history.reads.end() && place->timeline == read.timeline) return place;
+  history.latest_read = nullptr;
   if (history.reads.size() == history.reads.capacity()) [[unlikely]] {
     make_room_for_read(history);
-    place = place_of_read(history, timeline);
+    place = place_of_read(history, *read.timeline);
   }
-  if (history.write.timeline != nullptr) add_wait(timeline, history.write, waits);
-  history.reads.insert(place, {&timeline, clock_});
+  if (history.write.timeline != nullptr && history.write.timeline != read.timeline)
+    add_wait(history.write, waits);
+  history.reads.insert(place, read);
+  return place;
 }
 
-[[gnu::noinline]] void Ordering::add_wait(const Timeline& timeline, Point hazard, Waits& waits) const {
+[[gnu::noinline]] void Ordering::add_wait(Point hazard, Waits& waits) const {
   Timeline& other = *hazard.timeline;
-  if (&other == &timeline || other.finished(hazard.tick)) return;
+  if (other.finished(hazard.tick)) return;
   if (other.wanted_by_ == clock_) {
     waits[other.wait_at_].tick = std::max(waits[other.wait_at_].tick, hazard.tick);
     return;
@@ -244,23 +201,36 @@ inline void Ordering::note_read(History& history, Timeline& timeline, Waits& wai
   waits.insert(waits.end(), hazard);
 }
 
-[[gnu::noinline]] void Ordering::follow_all(Timeline& timeline, const Waits& waits) {
+[[gnu::noinline]] void Ordering::prepare_turn(const Turn& turn, const Work& work, const Waits& waits,
+                                              const std::exception_ptr& failure) {
   try {
-    for (const Point& wait : waits) timeline.follow(wait);
+    for (const Point& wait : waits) turn.timeline->follow(wait);
   } catch (...) {
     // The histories already say that the stream follows these, so that has to become true in another way.
     for (const Point& wait : waits) wait.timeline->drain(wait.tick);
+    turn.abandon(work);
     throw;
   }
+  if (!failure) return;
+  turn.abandon(work);
+  std::rethrow_exception(failure);
 }
 
-[[gnu::cold]] void Ordering::abandon(Timeline& timeline, const Claim& claimed, const Work& work) noexcept {
+void Turn::end() const {
+  note_released(Rank::stream);
+  timeline->submitted_.advance_to(tick);
+  if (fenced) [[unlikely]]
+    timeline->place_fence(tick);
+}
+
+[[gnu::cold]] void Turn::abandon(const Work& work) const noexcept {
   {
-    const std::scoped_lock guard(books_);
-    add(counters_, work, minus_once);
+    const std::scoped_lock guard(ordering->books_);
+    ordering->tally_.remove(work);
   }
-  // The uses stay noted, since some of the work may have been enqueued.
-  if (claimed.fenced && !context_.faulted()) or_log([&] { timeline.place_fence(claimed.tick); });
+  Turn rest = *this;
+  rest.fenced = fenced && !ordering->context_.faulted();
+  or_log([&] { rest.end(); });
 }
 
 [[gnu::cold]] bool Ordering::is_held(const Timeline& timeline, const Uses& uses) const noexcept {
@@ -276,11 +246,12 @@ inline void Ordering::note_read(History& history, Timeline& timeline, Waits& wai
   return held;
 }
 
-[[gnu::cold]] void Ordering::lock_after_holds(std::unique_lock<BooksLock>& guard) {
-  guard.unlock();
+[[gnu::cold]] void Ordering::wait_for_holds(const Timeline& timeline, const Uses& uses) noexcept {
+  if (!is_held(timeline, uses)) return;
+  books_.unlock();
   // The lock is fair, so this thread is let in before the holder's next body.
   const std::scoped_lock no_holds(enqueue_lock);
-  guard.lock();
+  books_.lock();
 }
 
 [[gnu::cold]] void Ordering::submit_held(Timeline& timeline, const Uses& uses, const Work& work,
@@ -311,10 +282,12 @@ bool Ordering::submit_behind(const History& history, Submit to_driver) {
   bool behind = true;
   history.for_each_hazard(true, [&](const Point& use) { behind &= last->follows(use); });
   if (!behind) return false;
-  const Claim claimed = claim(*last);
+  const Turn turn = claim(*last);
+  const Work work;
+  tally_.add(work);
   guard.unlock();
-  const Turn turn(*last, claimed);
-  to_driver(last->stream());
+  note_held(Rank::stream);
+  turn.take(work, to_driver);
   return true;
 }
 
@@ -347,12 +320,12 @@ Tick Ordering::latest(const Timeline& timeline) {
 
 void Ordering::count(const Work& work) {
   const std::scoped_lock guard(books_);
-  add(counters_, work, once);
+  tally_.add(work);
 }
 
-Counters Ordering::counters() {
+Tally Ordering::tally() {
   const std::scoped_lock guard(books_);
-  return counters_;
+  return tally_;
 }
 
 }  // namespace barecuda::detail

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <deque>
+#include <exception>
 #include <memory>
 #include <vector>
 
 #include "core/order/resource.hpp"
+#include "core/order/tally.hpp"
 #include "core/order/timeline.hpp"
-#include "core/order/work.hpp"
+#include "core/order/turn.hpp"
 
 namespace barecuda::detail {
 
@@ -31,9 +33,11 @@ class Ordering {
   /// After this the stream may be destroyed.
   void close(Timeline& timeline) noexcept;
 
-  /// Orders the timeline after conflicting uses, notes these uses, counts the work and calls `to_driver`.
-  /// That may come back here only if the work is reentrant. The caller binds the context, and for reentrant
-  /// work holds `enqueue_lock`.
+  /// Notes the uses, counts the work, waits for the timeline's turn and orders it after conflicting uses. The
+  /// caller binds the context, and must take the turn.
+  [[nodiscard]] Turn enter(Timeline& timeline, const Uses& uses, const Work& work);
+  /// Enters, and takes the turn with `to_driver`. That may come back here only if the work is reentrant, for
+  /// which the caller holds `enqueue_lock`.
   void submit(Timeline& timeline, const Uses& uses, const Work& work, Submit to_driver);
   /// Submits behind all the uses in `history`, if one of their streams is behind them already and is free.
   /// It returns whether it did, and never waits.
@@ -49,7 +53,7 @@ class Ordering {
 
   /// Counts work that no stream orders.
   void count(const Work& work);
-  [[nodiscard]] Counters counters();
+  [[nodiscard]] Tally tally();
 
   /// Lets one thread at a time submit reentrant work.
   Ranked<Rank::enqueue, TicketLock> enqueue_lock;
@@ -57,23 +61,21 @@ class Ordering {
  private:
   using BooksLock = Ranked<Rank::books, SpinLock>;
   using Waits = InlineVector<Point, 64>;
-  struct Claim {
-    Tick previous;  ///< On the same stream.
-    Tick tick;
-    bool fenced;
-  };
-  class Turn;
   class Hold;
+  friend Turn;
 
   void submit_held(Timeline& timeline, const Uses& uses, const Work& work, Submit to_driver);
-  void lock_after_holds(std::unique_lock<BooksLock>& guard);
-  void abandon(Timeline& timeline, const Claim& claimed, const Work& work) noexcept;
-  static void follow_all(Timeline& timeline, const Waits& waits);
-  // The caller of these holds `books_`.
-  Claim claim(Timeline& timeline) noexcept;
-  void note_write(History& history, Timeline& timeline, Waits& waits) const;
-  void note_read(History& history, Timeline& timeline, Waits& waits) const;
-  void add_wait(const Timeline& timeline, Point hazard, Waits& waits) const;
+  /// Enqueues the waits, or ends the turn and throws.
+  static void prepare_turn(const Turn& turn, const Work& work, const Waits& waits,
+                           const std::exception_ptr& failure);
+  // The caller of these holds `books_`, which the first may let go of for a while.
+  void wait_for_holds(const Timeline& timeline, const Uses& uses) noexcept;
+  Turn claim(Timeline& timeline) noexcept;
+  void note_write(History& history, Point use, Waits& waits) const;
+  void clear_hazards(History& history, Point write, Waits& waits) const;
+  void note_read(History& history, Point use, Waits& waits) const;
+  Point* find_or_add_read(History& history, Point read, Waits& waits) const;
+  void add_wait(Point hazard, Waits& waits) const;
   [[nodiscard]] bool is_held(const Timeline& timeline, const Uses& uses) const noexcept;
 
   const Context& context_;
@@ -81,7 +83,7 @@ class Ordering {
   alignas(64) BooksLock books_;  ///< Guards what follows, and every `History`.
   Tick clock_ = 0;
   const Hold* hold_ = nullptr;  ///< The innermost.
-  Counters counters_;
+  Tally tally_;
   std::vector<std::unique_ptr<Timeline>> timelines_;
   std::deque<Timeline*> closed_;  ///< Oldest first.
 };

@@ -44,6 +44,7 @@ class alignas(64) Timeline {
 
  private:
   friend class Ordering;
+  friend struct Turn;
 
   /// An event that follows all the work up to `tick`. It is null if that work has finished.
   struct Fence {

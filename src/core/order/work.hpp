@@ -11,6 +11,8 @@
 
 namespace barecuda::detail {
 
+class Tally;
+
 /// The uses of one piece of work. They come in up to two lists, so that no caller has to join them.
 class Uses {
  public:
@@ -53,9 +55,9 @@ struct Work {
   Kind kind = Kind::ordering;
   std::string_view label{};
   std::size_t bytes = 0;
-  bool continuation = false;           ///< A later piece of one transfer.
-  bool reentrant = false;              ///< It may pass the gate again, as a body of `Stream::enqueue` may.
-  const Counters* recorded = nullptr;  ///< What a replay or a conditional node holds.
+  bool continuation = false;        ///< A later piece of one transfer.
+  bool reentrant = false;           ///< It may pass the gate again, as a body of `Stream::enqueue` may.
+  const Tally* recorded = nullptr;  ///< What a replay or a conditional node holds.
 };
 
 /// Hands the work to the driver, on the stream given.

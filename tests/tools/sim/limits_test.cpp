@@ -62,7 +62,8 @@ TEST_CASE("launch bounds and static shared memory limit a launch as on an H100")
   entry("at_most").launch(gpu, {.block = 128});
   CHECK_REFUSED(entry("at_most").launch(gpu, {.block = 129}), invalid_argument);
   entry("exactly").launch(gpu, {.block = 128});
-  CHECK_REFUSED(entry("exactly").launch(gpu, {.block = 64}), driver, "CUDA_ERROR_INVALID_VALUE");
+  CHECK_REFUSED(entry("exactly").launch(gpu, {.block = 64}), driver, "CUDA_ERROR_INVALID_VALUE", ".reqntid",
+                "128 threads");
 
   CHECK_EQ(entry("plain").occupancy(97), 16);
   CHECK_EQ(entry("tiled").info().static_shared_bytes, 40000);
@@ -74,7 +75,7 @@ TEST_CASE("launch bounds and static shared memory limit a launch as on an H100")
 
   entry("plain").launch(gpu, {.grid = 16, .cluster = 8});
   CHECK_REFUSED((entry("plain").launch(gpu, {.grid = {16, 16}, .cluster = {16, 16}})), driver,
-                "CUDA_ERROR_INVALID_CLUSTER_SIZE");
+                "CUDA_ERROR_INVALID_CLUSTER_SIZE", "cluster of 16 x 16 x 1 is too large", "8 blocks");
   gpu.synchronize();
 }
 
