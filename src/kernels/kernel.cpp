@@ -122,11 +122,9 @@ void check_cooperative(const KernelState& kernel, const raw::LaunchConfig& confi
 }
 
 /// The bound that a launch which passed our own checks must have broken, or nothing.
-std::string broken_bound(const KernelState& kernel, const raw::LaunchConfig& config, raw::Result result) {
-  if (result == raw::Result::invalid_value) {
-    return cat("; an entry with .reqntid, as Triton's have, takes only the block that it names, here of ",
-               kernel.info.max_threads, " threads");
-  }
+std::string broken_bound(const raw::LaunchConfig& config, raw::Result result) {
+  if (result == raw::Result::invalid_value)
+    return "; an entry with .reqntid, as Triton's have, takes only the block that its PTX names there";
   const std::span attributes(config.attributes, config.attribute_count);
   const auto cluster =
       std::ranges::find(attributes, raw::LaunchAttributeId::cluster_dimension, &raw::LaunchAttribute::id);
@@ -141,10 +139,9 @@ std::string broken_bound(const KernelState& kernel, const raw::LaunchConfig& con
   // A fault that shows here is an earlier kernel's, so this one must not be blamed.
   kernel.module->context.raise(
       result, call,
-      is_fatal(result)
-          ? ""
-          : cat("launching '", kernel.info.name, "' with a grid of ", axes_text(config.grid),
-                " and a block of ", axes_text(config.block), broken_bound(kernel, config, result)));
+      is_fatal(result) ? ""
+                       : cat("launching '", kernel.info.name, "' with a grid of ", axes_text(config.grid),
+                             " and a block of ", axes_text(config.block), broken_bound(config, result)));
 }
 
 using Attributes = std::array<raw::LaunchAttribute, 2>;

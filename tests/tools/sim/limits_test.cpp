@@ -62,8 +62,7 @@ TEST_CASE("launch bounds and static shared memory limit a launch as on an H100")
   entry("at_most").launch(gpu, {.block = 128});
   CHECK_REFUSED(entry("at_most").launch(gpu, {.block = 129}), invalid_argument);
   entry("exactly").launch(gpu, {.block = 128});
-  CHECK_REFUSED(entry("exactly").launch(gpu, {.block = 64}), driver, "CUDA_ERROR_INVALID_VALUE", ".reqntid",
-                "128 threads");
+  CHECK_REFUSED(entry("exactly").launch(gpu, {.block = 64}), driver, "CUDA_ERROR_INVALID_VALUE", ".reqntid");
 
   CHECK_EQ(entry("plain").occupancy(97), 16);
   CHECK_EQ(entry("tiled").info().static_shared_bytes, 40000);
