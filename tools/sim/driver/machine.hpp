@@ -40,6 +40,7 @@ struct Task {
   bool running = false;  ///< On a thread that has let go of the lock, as a host function does.
   bool done = false;
   bool asked = false;
+  std::uint64_t serial = 0;
   double finished_ms = 0;
 };
 using TaskRef = std::shared_ptr<Task>;
@@ -147,6 +148,7 @@ struct Machine {
   std::vector<TaskRef> orphans{};  ///< The last work of destroyed streams.
   std::map<std::string, detail::StandIn, std::less<>> stand_ins{};
   std::vector<bool> conditions{};
+  std::uint64_t tasks_made = 0;
   std::mt19937_64 random{};
   std::uint64_t warp_instructions = 0;
 };

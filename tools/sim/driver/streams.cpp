@@ -80,17 +80,21 @@ void maybe_run_a_random_stream() {
 
 TaskRef append(Stream& stream, std::function<void()> work, const TaskRef& also_after = nullptr) {
   stream.backlog = stream.last && !stream.last->done ? stream.backlog + 1 : 0;
-  stream.last = std::make_shared<Task>(
-      Task{.device = stream.device, .after = {also_after, stream.last}, .work = std::move(work)});
+  stream.last = std::make_shared<Task>(Task{.device = stream.device,
+                                            .after = {also_after, stream.last},
+                                            .work = std::move(work),
+                                            .serial = ++machine().tasks_made});
   TaskRef appended = stream.last;
   if (stream.backlog > longest_backlog) finish(appended);
   maybe_run_a_random_stream();
   return appended;
 }
 
-/// Unfinished work is reported as such once, and has finished when asked again.
+/// Unfinished work is reported as such once, and has finished when asked again. Work from long ago has
+/// finished the first time, as it would have on a GPU.
 void poll(const TaskRef& task) {
-  if (task && !task->done) require(std::exchange(task->asked, true), Result::not_ready);
+  if (task && !task->done && machine().tasks_made - task->serial < longest_backlog)
+    require(std::exchange(task->asked, true), Result::not_ready);
   require(try_to_finish(task), Result::not_ready);
   run(task);
 }
