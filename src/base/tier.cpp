@@ -29,7 +29,12 @@ std::optional<Target> Target::parse(std::string_view text) {
 }
 
 bool Target::cubin_runs_on(ComputeCapability gpu) const noexcept {
-  if (scope == Scope::exact) return gpu == capability();
+  // Jetson's Orin, and Thor as CUDA 12 numbers it, share a major version with desktop GPUs but not their
+  // code.
+  const auto is_jetson = [](ComputeCapability each) {
+    return each == ComputeCapability{8, 7} || each == ComputeCapability{10, 1};
+  };
+  if (scope == Scope::exact || is_jetson(gpu) || is_jetson(capability())) return gpu == capability();
   return gpu.major == capability().major && gpu >= capability();
 }
 

@@ -106,7 +106,8 @@ KernelState ModuleState::describe(const std::string& name) {
                  .local_bytes = attribute(local_size_bytes),
                  // A fatbin's globals are those of all its members, not of the one that the driver chose.
                  .dependent_launch = marker != image_.globals.end() && image_.format != ImageFormat::fatbin &&
-                                     context.info.capability.major >= 9};
+                                     // Code for an older GPU cannot hold the wait that makes it safe.
+                                     info_.id.tier.target.sm >= 90};
 
   // Opting in to the most that this entry could ask for costs no occupancy, and keeps it off the launch path.
   if (context.api.func_set_attribute) {

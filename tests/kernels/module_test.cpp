@@ -142,3 +142,31 @@ TEST_CASE("a module's globals are ordered against its launches on any stream") {
   CHECK(tally.download(basic.gpu) == std::vector{15});
   CHECK_REFUSED(basic.module.global<int>("taly"), missing_entry, "did you mean 'tally'");
 }
+
+TEST_CASE("numbered variables are globals of their own") {
+  const test::Rig rig;
+  const Gpu gpu = rig.open();
+  const auto load = [&](std::string_view variables) {
+    return Module::from_bytes(gpu, ".version 8.0\n.target sm_75\n.address_size 64\n.visible .global .u32 " +
+                                       std::string(variables) + ";\n.visible .entry k() { ret; }\n");
+  };
+  const Module module = load("a<3>, b");
+  CHECK_EQ(module.global<unsigned>("a2").size(), 1);
+  CHECK_EQ(module.global<unsigned>("b").size(), 1);
+  CHECK_REFUSED(module.global<unsigned>("a3"), missing_entry, "a3");
+  CHECK_REFUSED(load("a<3"), invalid_image, "line 4");
+  CHECK_REFUSED(load("a<100000000>"), unsupported, "65536");
+}
+
+TEST_CASE("an entry is launched early only if its code can wait") {
+  const test::Rig rig({.devices = {{.capability = {9, 0}}}});
+  const Gpu gpu = rig.open();
+  if (gpu.info().capability.major < 9) return test::skip("dependent launch needs compute capability 9.0");
+  for (const std::string target : {"75", "80", "90"}) {
+    const Module module =
+        Module::from_bytes(gpu, ".version 8.0\n.target sm_" + target +
+                                    "\n.address_size 64\n.visible .global .b8 barecuda_dependent_k;\n"
+                                    ".visible .entry k() { ret; }\n");
+    CHECK_EQ(module.kernel<void()>("k").info().dependent_launch, target == "90");
+  }
+}

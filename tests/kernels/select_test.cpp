@@ -44,7 +44,7 @@ TEST_CASE("each GPU gets the best image of the highest tier that it can run") {
   CHECK_EQ(chosen({7, 5}), "sm75 sm_75");
   CHECK_EQ(chosen({8, 0}), "sm80 sm_80");
   CHECK_EQ(chosen({8, 6}), "sm80 sm_86");
-  CHECK_EQ(chosen({8, 7}), "sm80 sm_86");
+  CHECK_EQ(chosen({8, 7}), "sm80 ptx");
   CHECK_EQ(chosen({8, 9}), "sm80 sm_86");
   CHECK_EQ(chosen({9, 0}), "sm90a sm_90a");
   CHECK_EQ(chosen({10, 0}), "sm80 sm_100");
@@ -79,4 +79,15 @@ TEST_CASE("a missing tier names the build option that would add it") {
   CHECK_REFUSED(chosen({7, 5}, {}, {}, {13, 0}, {described("sm80")}, omitted), missing_tier, "'area'", "7.5",
                 "with sm75 in the build option MY_TIERS");
   CHECK_REFUSED(chosen({7, 5}, {}, {}, {13, 0}, {described("sm80")}), missing_tier, "add a tier");
+}
+
+TEST_CASE("Jetson GPUs and desktop ones take none of each other's cubins, only their PTX") {
+  for (const auto& [jetson, before, after] : {std::array{87, 86, 89}, {101, 100, 103}}) {
+    const ComputeCapability gpu = Target{jetson}.capability();
+    CHECK(Target{jetson}.cubin_runs_on(gpu));
+    CHECK_FALSE(Target{before}.cubin_runs_on(gpu));
+    CHECK_FALSE(Target{jetson}.cubin_runs_on(Target{after}.capability()));
+    CHECK(Target{before}.cubin_runs_on(Target{after}.capability()));
+    CHECK(Target{before}.ptx_runs_on(gpu));
+  }
 }

@@ -184,10 +184,25 @@ class PtxReader {
     return count;
   }
 
+  /// `a<3>` declares `a0`, `a1` and `a2`.
+  void read_numbered(std::string_view name, std::uint64_t bytes) {
+    constexpr int most = 1 << 16;
+    const std::optional<int> count = parse_count(next());
+    if (!count || next() != ">") refuse(name, "'<' is not followed by a count and '>'");
+    if (*count > most - std::ssize(info_.globals))
+      fail(ErrorKind::unsupported, label_, " numbers its variables past ", most,
+           "; declare an array instead");
+    for (int number = 0; number < *count; ++number) info_.globals.push_back({cat(name, number), bytes});
+  }
+
   void read_variables() {
     const ImageParameter type = read_type();
     do {
       const std::string_view name = next();
+      if (tokens_.take("<")) {
+        read_numbered(name, type.size);
+        continue;
+      }
       bool open = false;
       const std::uint64_t bytes = read_dimensions(type.size, open);
       const std::uint64_t listed = tokens_.take("=") ? count_initialisers() : 0;
