@@ -15,7 +15,7 @@ class InlineVector {
   static_assert(std::is_trivial_v<T>);
 
  public:
-  InlineVector() noexcept {}  // NOLINT(modernize-use-equals-default): `{}` must not zero the storage
+  InlineVector() noexcept { data_ = inline_.data(); }
   InlineVector(const InlineVector&) = delete;
   InlineVector& operator=(const InlineVector&) = delete;
   ~InlineVector() { release(); }
@@ -53,7 +53,7 @@ class InlineVector {
     if (capacity_ > Inline) std::allocator<T>().deallocate(data_, capacity_);
   }
 
-  T* data_ = inline_.data();
+  T* data_;
   std::size_t size_ = 0;
   std::size_t capacity_ = Inline;
   std::array<T, Inline> inline_;

@@ -151,7 +151,7 @@ TEST_CASE("threads that share streams, tensors and a graph lose no update") {
       std::mt19937 random(index);
       for (int step = 0; step < steps; ++step) {
         const Stream& stream = streams[random() % streams.size()];
-        const TensorView<float> total = totals[random() % 2];
+        const TensorView<float>& total = totals[random() % 2];
         switch (random() % 6) {
           case 0: graph.update(gpu, adding_to(random() % 2)); [[fallthrough]];
           case 1: graph.launch(stream); break;
