@@ -96,5 +96,7 @@ const MatmulEngine& vendor_matmul();
 const ConvEngine& vendor_conv();
 const MatmulEngine& builtin_matmul();
 const ConvEngine& builtin_conv();
+/// The part of `builtin_conv` that runs a convolution on the kernels of the matrix products.
+const ConvEngine& implicit_product_conv();
 
 }  // namespace barecuda::detail

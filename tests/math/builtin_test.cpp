@@ -206,27 +206,6 @@ TEST_CASE("every split adds up exactly, though its blocks finish uneven shares o
   for_each_backend(body);
 }
 
-TEST_CASE("tf32 convolves a thin image in tf32x3, and the plan says so") {
-  const auto body = [](const Gpu& gpu, const Backend& backend) {
-    if (!backend.has(gpu, DType::f32, Math::tf32x3)) return;
-    for (const int channels : {4, 8}) {
-      const Conv2d spec{.n = 1, .c = channels, .h = 8, .w = 8, .k = 16, .r = 2, .s = 2, .math = Math::tf32};
-      const auto filled = [&](std::int64_t count, float value) {
-        return DeviceTensor<float>::upload(gpu, std::vector(static_cast<std::size_t>(count), value));
-      };
-      const auto out = filled(std::int64_t{16} * 7 * 7, 0);
-      const ConvPlan plan = ConvPlanner(gpu).plan(spec);
-      plan.run(gpu, filled(std::int64_t{64} * channels, 1 + 0x1p-15F), filled(std::int64_t{64} * channels, 1),
-               out);
-      const bool thin = channels == 4;
-      CHECK_EQ(out.download(gpu).back(), thin ? 16 + 0x1p-11F : 32);
-      CHECK_EQ(std::ranges::count(plan.info().notes, "multiplies in tf32x3, as the image has few channels"),
-               thin ? 1 : 0);
-    }
-  };
-  for_each_backend(body, true);
-}
-
 TEST_CASE("tf32x3 keeps the bits that tf32 rounds away") {
   const auto body = [](const Gpu& gpu, const Backend& backend) {
     if (!backend.has(gpu, DType::f32, Math::tf32x3)) return;

@@ -54,13 +54,33 @@ std::vector<Contender> conv_contenders(Conv2d spec, const Gpu& gpu, const MathMo
           on(Engine::vendor, mode.peer_math(), Layout::nhwc)};
 }
 
+std::string conv_name(const detail::ConvProblem& c) {
+  std::string name =
+      detail::cat(c.n, 'x', c.c, 'x', c.h, 'x', c.w, '-', c.k, 'x', c.r, 'x', c.s, "-s", c.stride_w);
+  if (c.dilation_w != 1) name += detail::cat("-d", c.dilation_w);
+  if (c.groups != 1) name += detail::cat("-g", c.groups);
+  return name;
+}
+
 std::vector<MathCase> conv_cases(const cli::ShapeList& shapes) {
   std::vector<MathCase> cases;
   cases.reserve(shapes.conv.size());
   for (const Conv2d& spec : shapes.conv) {
     const detail::ConvProblem c = detail::resolve(spec);
-    cases.push_back({.name = detail::cat(c.n, 'x', c.c, 'x', c.h, 'x', c.w, '-', c.k, 'x', c.r, 'x', c.s,
-                                         "-s", c.stride_w),
+    cases.push_back({.name = conv_name(c),
+                     .shape = {{"n", c.n},
+                               {"c", c.c},
+                               {"h", c.h},
+                               {"w", c.w},
+                               {"k", c.k},
+                               {"r", c.r},
+                               {"s", c.s},
+                               {"stride", c.stride_w},
+                               {"pad_h", c.pad_h},
+                               {"pad_w", c.pad_w},
+                               {"dilation", c.dilation_w},
+                               {"groups", c.groups}},
+                     .terms = c.c / c.groups * c.r * c.s,
                      .sizes = {.input = c.n * c.c * c.h * c.w,
                                .weights = c.k * (c.c / c.groups) * c.r * c.s,
                                .bias = c.k,

@@ -148,7 +148,10 @@ std::vector<Score> duel(const Gpu& gpu, const RandomOperands& values, const Oper
     graphs.push_back(record(gpu, contender, sets));
     sets.back().out.fill(gpu, not_a_number);
     graphs.back().launch(gpu);
-    scores.push_back({.config = contender.config, .error = sampled_error(gpu, sets.back().out, contender)});
+    scores.push_back({.config = contender.config,
+                      .error = sampled_error(gpu, sets.back().out, contender),
+                      .copies = std::ssize(sets),
+                      .launches = launches_for(sets)});
   }
 
   const std::vector<double> times = median_times(gpu, graphs, kTimedRounds);

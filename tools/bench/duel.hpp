@@ -88,6 +88,8 @@ struct Score {
   double microseconds = 0;
   double error =
       0;  ///< |out - reference| / |reference| over a sample of the outputs; NaN if one was not written.
+  std::int64_t copies = 1;    ///< Of the operands.
+  std::int64_t launches = 1;  ///< In the graph that was timed.
 };
 
 /// Gives each contender's median time in a graph whose launches rotate through twice the L2's worth of

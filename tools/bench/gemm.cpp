@@ -31,6 +31,8 @@ std::vector<MathCase> gemm_cases(const cli::ShapeList& shapes) {
     const std::int64_t n = spec.n.value();
     const std::int64_t k = spec.k.value();
     cases.push_back({.name = detail::cat(m, 'x', n, 'x', k),
+                     .shape = {{"m", m}, {"n", n}, {"k", k}},
+                     .terms = k,
                      .sizes = {.input = m * k, .weights = n * k, .out = m * n},
                      .contenders = std::bind_front(gemm_contenders, spec)});
   }

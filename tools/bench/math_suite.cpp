@@ -21,9 +21,9 @@ constexpr std::string_view kDefaultShapes =
 std::vector<MathMode> math_modes() {
   return {{"fp32"},
           {"tf32x3", DType::f32, Math::tf32x3},
-          {"tf32", DType::f32, Math::tf32},
-          {"fp16", DType::f16},
-          {"bf16", DType::bf16}};
+          {"tf32", DType::f32, Math::tf32, 0x1p-10},
+          {"fp16", DType::f16, Math::fp32, 0x1p-11},
+          {"bf16", DType::bf16, Math::fp32, 0x1p-8}};
 }
 
 struct MathFlags {
@@ -38,13 +38,12 @@ struct Bout {
   Score peer;
 
   [[nodiscard]] double speed() const { return peer.microseconds / ours.microseconds; }
-  [[nodiscard]] bool accurate(const MathMode& mode) const {
-    const bool full = mode.type == DType::f32 && mode.math != Math::tf32;
-    // Allowed TF32, a library may still pick an FP32 kernel. Then the limit is that of one rounding to TF32.
-    if (mode.math == Math::tf32 && peer.error < 1e-5) return ours.error <= 0x1p-11;
-    return ours.error <= std::max(1e-6, (full ? 2 : 1.5) * peer.error);
-  }
 };
+
+/// The mode's own rounding, and that of a sum in FP32, whose errors add up as a random walk does.
+double error_limit(const MathMode& mode, const MathCase& shape) {
+  return mode.rounding + 0x1p-24 * (8 + std::sqrt(static_cast<double>(shape.terms)));
+}
 
 Bout run_case(const Gpu& gpu, const MathMode& mode, const RandomOperands& values, const MathCase& shape) {
   const std::vector<Score> scores = duel(gpu, values, shape.sizes, shape.contenders(gpu, mode, values));
@@ -54,6 +53,8 @@ Bout run_case(const Gpu& gpu, const MathMode& mode, const RandomOperands& values
 
 Json::Object json_row(const std::string& suite, const MathMode& mode, const MathCase& shape,
                       const Bout& bout) {
+  Json::Object sizes;
+  for (const auto& [column, value] : shape.shape) sizes.emplace_back(column, value);
   return {{"suite", suite},
           {"case", shape.name},
           {"mode", mode.name},
@@ -62,7 +63,10 @@ Json::Object json_row(const std::string& suite, const MathMode& mode, const Math
           {"error", bout.ours.error},
           {"peer_error", bout.peer.error},
           {"config", bout.ours.config},
-          {"peer_config", bout.peer.config}};
+          {"peer_config", bout.peer.config},
+          {"shape", std::move(sizes)},
+          {"copies", bout.ours.copies},
+          {"launches", bout.ours.launches}};
 }
 
 /// Adds the mode's rows, and says whether every result was accurate.
@@ -85,11 +89,11 @@ bool run_mode(const Gpu& gpu, const std::string& suite, const MathMode& mode,
                   bout.ours.config.c_str());
       std::fflush(stdout);
     }
-    if (!bout.accurate(mode)) {
-      accurate = false;
-      std::fprintf(stderr, "barecuda: %s in %s has error %.2e, against the peer's %.2e\n", shape.name.c_str(),
-                   mode.name.c_str(), bout.ours.error, bout.peer.error);
-    }
+    const double limit = error_limit(mode, shape);
+    if (bout.ours.error <= limit) continue;
+    accurate = false;
+    std::fprintf(stderr, "barecuda: %s in %s has error %.2e, against a limit of %.2e\n", shape.name.c_str(),
+                 mode.name.c_str(), bout.ours.error, limit);
   }
   double logs = 0;
   for (const double speed : speeds) logs += std::log(speed);

@@ -15,6 +15,7 @@ struct MathMode {
   std::string name;
   DType type = DType::f32;
   Math math = Math::fp32;
+  double rounding = 0;  ///< The relative error that the mode's operands or results may have.
 
   /// The libraries have no tf32x3, which stands in for their FP32.
   [[nodiscard]] Math peer_math() const { return math == Math::tf32x3 ? Math::fp32 : math; }
@@ -22,6 +23,8 @@ struct MathMode {
 
 struct MathCase {
   std::string name;
+  cli::ShapeRow shape;  ///< For a peer that tools/bench/peers.py times.
+  std::int64_t terms;   ///< In the sum behind each output.
   OperandSizes sizes;
   /// The built-in engine's plan, then the peer's, of which the fastest counts.
   std::function<std::vector<Contender>(const Gpu&, const MathMode&, const RandomOperands&)> contenders;

@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Fills in PyTorch's times and errors in reports of `barecuda bench SUITE --json`, and prints a table.
 
+Where the command has timed our vendor engine, that stays one of the peers, and the fastest counts.
 Each report is rewritten in place. A peer is timed as our side was: on values uniform in [-1, 1), as the median of
 seven replays of a graph whose launches rotate through the row's number of copies of the operands.
 To add a suite, write a function that gives its `Case`, and list it in SUITES.
@@ -23,7 +24,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.attention.bias import causal_lower_right
 
 ROUNDS = 7
-TYPES = {"fp32": torch.float32, "fp16": torch.float16, "bf16": torch.bfloat16}
+TYPES = {"fp16": torch.float16, "bf16": torch.bfloat16} | dict.fromkeys(("fp32", "tf32", "tf32x3"), torch.float32)
 
 Shape = dict[str, int]
 Row = dict[str, Any]
@@ -118,11 +119,42 @@ def lstm(shape: Shape, mode: str) -> Case:
     return Case(operands, {"cudnn": run}, error)
 
 
+def conv(shape: Shape, mode: str) -> Case:
+    torch.backends.cudnn.benchmark = True
+    torch.backends.cudnn.allow_tf32 = mode == "tf32"
+    geometry = [shape["stride"]] * 2, [shape["pad_h"], shape["pad_w"]], [shape["dilation"]] * 2, shape["groups"]
+
+    def operands() -> tuple[Any, ...]:
+        x = uniform(TYPES[mode], shape["n"], shape["c"], shape["h"], shape["w"])
+        w = uniform(TYPES[mode], shape["k"], shape["c"] // shape["groups"], shape["r"], shape["s"])
+        turned = [each.to(memory_format=torch.channels_last) for each in (x, w)]
+        return {"nchw": [x, w], "nhwc": turned}, uniform(TYPES[mode], shape["k"])
+
+    def on(layout: str, fused: bool) -> Callable[..., torch.Tensor]:
+        def run(layouts: dict[str, list[torch.Tensor]], bias: torch.Tensor) -> torch.Tensor:
+            if fused:
+                return torch.cudnn_convolution_relu(*layouts[layout], bias, *geometry)
+            return functional.conv2d(*layouts[layout], bias, *geometry).relu_()
+
+        return run
+
+    def error(result: torch.Tensor, layouts: dict[str, list[torch.Tensor]], bias: torch.Tensor) -> float:
+        """Over the last image."""
+        x, w = layouts["nchw"]
+        with torch.backends.cudnn.flags(enabled=False):
+            reference = functional.conv2d(x[-1:].double(), w.double(), bias.double(), *geometry).relu()
+        return relative_error(result[-1:], reference)
+
+    ways = [(layout, fused) for layout in ("nchw", "nhwc") for fused in (False, True)]
+    return Case(operands, {f"torch {way[0]}{' fused' * way[1]}": on(*way) for way in ways}, error)
+
+
 SUITES: dict[str, Callable[[Shape, str], Case]] = {
     "attention": attention,
     "norm": norm,
     "softmax": softmax,
     "lstm": lstm,
+    "conv": conv,
 }
 
 
@@ -159,15 +191,17 @@ def fill(report: dict[str, Any], only: str | None, known: dict[str, dict[str, di
     speeds = defaultdict(list)
     print(f"{'':40} {'ours us':>9} {'peer us':>9} {'speed':>6} {'error':>8} {'peer':>8}")
     for row in report["rows"]:
-        key = f"{row['suite']} {row['mode']} {row['case']}"
+        key = f"{row['suite']} {row['mode']} {row['shape']}"
         if key not in known:
             known[key] = measure(row)
-        row["peers"] = known[key]
-        names = [name for name in row["peers"] if only in (None, name)]
+        if "peers" not in row and row["peer_us"] is not None:  # The command has timed our vendor engine.
+            row["peers"] = {f"vendor {row['peer_config']}": {"us": row["peer_us"], "error": row["peer_error"]}}
+        peers = row["peers"] = row.get("peers", {}) | known[key]
+        names = [name for name in peers if only in (None, name.split()[0])]
         if not names:
             continue
-        best = min(names, key=lambda name: known[key][name]["us"])
-        row.update(peer_us=known[key][best]["us"], peer_error=known[key][best]["error"], peer_config=best)
+        best = min(names, key=lambda name: peers[name]["us"])
+        row.update(peer_us=peers[best]["us"], peer_error=peers[best]["error"], peer_config=best)
         speeds[row["mode"]].append(row["peer_us"] / row["ours_us"])
         print(
             f"{row['mode']:6}{row['case']:34} {row['ours_us']:9.2f} {row['peer_us']:9.2f} "

@@ -5,7 +5,7 @@ cmake_policy(PUSH)
 cmake_policy(VERSION 3.22)
 include(${CMAKE_CURRENT_LIST_DIR}/add_kernels.cmake)
 
-# The modes that BARECUDA_MATH_MODES leaves out. Each is an area of kernels-embedded/gemm.
+# The modes that BARECUDA_MATH_MODES leaves out. Each is an area of kernels-embedded/gemm, and may be one of conv.
 function(_barecuda_omitted_modes out)
   set(BARECUDA_MATH_MODES all CACHE STRING "The built-in math modes to compile in, such as fp16;fp32, or all")
   set(modes fp32 tf32 tf32x3 fp16 bf16)
@@ -17,10 +17,6 @@ function(_barecuda_omitted_modes out)
       message(FATAL_ERROR "BARECUDA_MATH_MODES holds '${name}', which is not a mode; list some of ${modes}, or say all")
     endif()
   endforeach()
-  # A tf32 convolution of an image with few channels runs as tf32x3.
-  if("tf32" IN_LIST names)
-    list(APPEND names tf32x3)
-  endif()
   if(NOT names OR "all" IN_LIST names)
     set(names ${modes})
   endif()
@@ -65,7 +61,7 @@ function(_barecuda_embed_builtin target folder)
   endforeach()
 
   set(omitted_areas "")
-  if(name STREQUAL "gemm")
+  if(name STREQUAL "gemm" OR name STREQUAL "conv")
     _barecuda_omitted_modes(omitted_areas)
   endif()
   set(_barecuda_keep _barecuda_keep_serving_tiers)

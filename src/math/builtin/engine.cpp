@@ -96,7 +96,7 @@ const MatmulEngine& builtin_matmul() {
   return engine;
 }
 
-const ConvEngine& builtin_conv() {
+const ConvEngine& implicit_product_conv() {
   static const builtin::BuiltinConv engine;
   return engine;
 }

@@ -5,10 +5,6 @@
 namespace barecuda::builtin {
 namespace {
 
-/// Allowed TF32, cuDNN may still convolve an image this thin in FP32. A change of engine must not cost
-/// accuracy.
-constexpr int64_t kThinChannels = 4;
-
 int to_size(int64_t value, std::string_view name) {
   if (value > kMaxExtent) {
     detail::fail(ErrorKind::unsupported, "the built-in engine takes ", name, " up to ", kMaxExtent, ", not ",
@@ -72,8 +68,6 @@ Product lower(const detail::ConvProblem& conv) {
   const int64_t stepped = conv.groups == 1 ? 0 : 1;
 
   Product product = product_of(conv.arithmetic);
-  product.upgraded = product.mode == Mode::tf32 && conv.groups == 1 && conv.c <= kThinChannels;
-  if (product.upgraded) product.mode = Mode::tf32x3;
   product.batches = {1, static_cast<int>(conv.groups)};
   gemm::Problem& p = product.problem;
   p.m = to_size(conv.n * pixels, "output pixels");

@@ -33,7 +33,6 @@ struct Product {
   gemm::Problem problem{};  ///< Its schedule is left to the choice, and its accesses to `classify`.
   gemm::Batch batches{1, 1};
   bool adds_c = false;
-  bool upgraded = false;  ///< The mode is tf32x3, where tf32 was asked for.
 
   [[nodiscard]] int element_bytes() const { return gemm::bytes_of(gemm::scalar_of(mode)); }
   [[nodiscard]] int vector() const { return gemm::kVectorBytes / element_bytes(); }

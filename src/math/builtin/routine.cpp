@@ -44,8 +44,6 @@ PlanInfo describe(const Product& product, const Option& option, const Steps& ste
   if (steps.reduction) info.notes.emplace_back("adds up the parts of k in a second kernel");
   if (steps.product.area == kDirectArea && (product.mode == Mode::tf32 || product.mode == Mode::tf32x3)) {
     info.notes.emplace_back("multiplies in full FP32, which costs nothing at this shape");
-  } else if (product.upgraded) {
-    info.notes.emplace_back("multiplies in tf32x3, as the image has few channels");
   }
   return info;
 }

@@ -53,7 +53,7 @@ Spec parse_case(const std::string& line) {
       },
       spec);
   const builtin::Product product = product_of(spec);
-  if (builtin::to_string(product.upgraded ? builtin::Mode::tf32 : product.mode) != mode)
+  if (builtin::to_string(product.mode) != mode)
     detail::fail(ErrorKind::invalid_file, "the case \"", line, "\" does not start with a mode");
   return spec;
 }
