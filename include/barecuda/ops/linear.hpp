@@ -7,8 +7,19 @@
 
 namespace barecuda::ops {
 
+enum class Norm { none, layer, rms };
+
+/// A `layer_norm` or an `rms_norm` of a layer's input, whose result is rounded to the input's type.
+struct InputNorm {
+  Norm kind = Norm::none;
+  AnyView weight{};
+  AnyView bias{};
+  float epsilon = 1e-5F;
+};
+
 struct LinearOptions {
-  AnyView bias{};  ///< One value for each row of the weights.
+  InputNorm norm{};  ///< Applied to `x` first.
+  AnyView bias{};    ///< One value for each row of the weights.
   Activation activation = Activation::none;
   /// The activated first half of the columns multiplies the second half, so `out` has n / 2 of them.
   bool gated = false;
@@ -19,8 +30,9 @@ struct LinearOptions {
   std::optional<MatmulPlanner> planner{};  ///< One with a `TuningStore`, to use in place of the fixed rule.
 };
 
-/// `out = activation(x weights^T + bias) + residual`, for `x` of [..., k] and `weights` of [n, k], which
-/// share a type. `out` is [..., n]. It runs on the math engines, whose plans the `Gpu` keeps.
+/// `out = activation(norm(x) weights^T + bias) + residual`, for `x` of [..., k] and `weights` of [n, k],
+/// which share a type. `out` is [..., n]. It runs on the math engines, whose plans the `Gpu` keeps. With the
+/// built-in engine and no planner, up to 8 rows of a 16-bit type take one launch, whatever the options.
 BARECUDA_API void linear(const Stream& stream, const AnyView& x, const AnyView& weights, const AnyView& out,
                          const LinearOptions& options = {});
 

@@ -181,7 +181,11 @@ const AnyView& Call::scratch(DType type, const Shape& shape) {
 void Call::stage(const Operand& operand) {
   const AnyView& copy = scratch(operand.type(), operand.shape());
   if (operand.read_) copy.copy_from(stream_, operand.view());
-  operands_.at(index_of(operand)).view_ = &copy;
+  replace(operand, copy);
+}
+
+void Call::replace(const Operand& input, const AnyView& scratch) {
+  operands_.at(index_of(input)).view_ = &scratch;
 }
 
 void Call::finish() const {

@@ -128,6 +128,8 @@ class Call {
   const AnyView& scratch(DType type, const Shape& shape);
   /// Puts a row-major copy in the place of an operand whose layout a kernel cannot take.
   void stage(const Operand& operand);
+  /// Puts a view from `scratch` in the place of an input, as the result of a first step on it.
+  void replace(const Operand& input, const AnyView& scratch);
   /// Copies staged outputs back. Only a call that may stage one needs it.
   void finish() const;
 

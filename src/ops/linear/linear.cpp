@@ -10,6 +10,8 @@
 #include "kernels-embedded/linear/arguments.hpp"
 #include "ops/frame/activation.hpp"
 #include "ops/frame/tiling.hpp"
+#include "ops/linear/few_rows.hpp"
+#include "ops/linear/input_norm.hpp"
 
 namespace barecuda::ops {
 
@@ -79,12 +81,14 @@ void linear(const Stream& stream, const AnyView& x, const AnyView& weights, cons
   const Operand& matrix = call.input("weights", weights, floats);
   const Operand& bias = call.optional_input("bias", options.bias, floats);
   const Operand& residual = call.optional_input("residual", options.residual, floats);
+  const NormOperands norm = NormOperands::declare(call, options.norm);
   const Operand& result = call.output("out", out, floats, {residual});
   call.require_rank(in, 1);
   call.require_rank(matrix, 2, 2);
   const std::int64_t n = matrix.extent(0);
   call.require_shape(matrix, {n, in.last_extent()}, in);
   call.require_same_type(matrix, in);
+  norm.check(call, in);
   if (options.gated && n % 2 != 0)
     call.refuse("weights has shape ", matrix.shape(), ", but a gated layer needs an even number of rows");
   const Shape leading = axes_of(in.shape(), 0, in.rank() - 1);
@@ -101,6 +105,13 @@ void linear(const Stream& stream, const AnyView& x, const AnyView& weights, cons
 
   const bool widens =
       in.type() == DType::bf16 && !detail::state_of(stream).slot<Bf16Products>(stream).supported;
+  const bool streams = !widens && !options.planner &&
+                       options.engine.value_or(stream.gpu().profile().engine) == Engine::builtin;
+  const Layer layer{in, matrix, bias, residual, result, activation, options.negative_slope, options.gated};
+  if (streams && launch_few_rows(call, layer, norm)) return;
+  norm.apply(call, in);
+  if (streams && norm.given() && launch_few_rows(call, layer, {})) return;
+
   const AnyView a = factor_of(call, in, widens);
   const AnyView b = factor_of(call, matrix, widens);
 
