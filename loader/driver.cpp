@@ -4,6 +4,7 @@
 
 #include "base/fail.hpp"
 #include "base/os/lifetime.hpp"
+#include "base/os/system.hpp"
 #include "loader/locate.hpp"
 #include "loader/release.hpp"
 
@@ -35,11 +36,13 @@ DriverInfo describe_driver(const SharedObject& object, const raw::Driver& api) {
 }  // namespace
 
 const LibrarySpec& driver_spec() {
-  static const auto* spec = new LibrarySpec{.name = "the driver",
-                                            .majors = {{.file = "libcuda.so.1"}},
-                                            .advice =
-                                                "install the NVIDIA driver (550 or newer), or in a container "
-                                                "pass the GPU in (docker run --gpus all)"};
+  static const auto* spec =
+      new LibrarySpec{.name = "the driver",
+                      .majors = {{.file = os::is_windows ? "nvcuda.dll" : "libcuda.so.1"}},
+                      .advice = os::is_windows ? "install NVIDIA's own display driver (551 or newer)"
+                                               : "install the NVIDIA driver (550 or newer), or in a "
+                                                 "container pass the GPU in (docker run --gpus all)",
+                      .system_only = os::is_windows};
   return *spec;
 }
 
@@ -71,7 +74,8 @@ void start_driver(const LoadedDriver& driver) {
     throw start_error(driver.api, info, result);
   if (info.cuda < oldest_driver) {
     fail(ErrorKind::driver_too_old, info.path, " (release ", info.release, ") is for CUDA ", info.cuda,
-         "; barecuda needs CUDA ", oldest_driver, ", so upgrade to release 550 or newer");
+         "; barecuda needs CUDA ", oldest_driver, ", so upgrade to release ", os::is_windows ? 551 : 550,
+         " or newer");
   }
   // After cuInit, so that at exit this runs before the driver's own handlers do.
   static std::once_flag watching;

@@ -1,8 +1,9 @@
 #include "loader/driver_errors.hpp"
 
-#include <cstdlib>
 #include <string>
 
+#include "base/os/environment.hpp"
+#include "base/os/system.hpp"
 #include "base/text.hpp"
 #include "loader/release.hpp"
 
@@ -18,7 +19,7 @@ constexpr Result tensor_memory_leak{721};
 /// Why the context is lost, for the statuses that mean it is.
 const char* cause_of_fault(Result result) noexcept {
   if (result == contained_error)
-    return "the GPU contained a hardware error or a bad access over NVLink; see dmesg";
+    return "the GPU contained a hardware error or a bad access over NVLink; see the system's log";
   if (result == tensor_memory_leak) return "a kernel ended without freeing its tensor memory";
   switch (result) {
     case Result::illegal_address:
@@ -27,14 +28,21 @@ const char* cause_of_fault(Result result) noexcept {
     case Result::illegal_instruction:
     case Result::misaligned_address:
     case Result::invalid_address_space:
-    case Result::invalid_pc:
-    case Result::launch_failed: return "a kernel faulted, and Tracing::wait_after_launch names it";
+    case Result::invalid_pc: return "a kernel faulted, and Tracing::wait_after_launch names it";
+    case Result::launch_failed:
+      return os::is_windows ? "a kernel faulted, or ran for longer than the two seconds that Windows' "
+                              "watchdog (TDR) allows; Tracing::wait_after_launch names it"
+                            : "a kernel faulted, and Tracing::wait_after_launch names it";
     case Result::launch_timeout:
+      if (os::is_windows) {
+        return "Windows' display watchdog (TDR) reset the GPU, which by default it does when a kernel runs "
+               "for two seconds; split the work, raise TdrDelay in the registry, or put the GPU in TCC mode";
+      }
       return "the display's watchdog stopped a kernel that ran for too long; split the work, or use a GPU "
              "that drives no display";
     case Result::ecc_uncorrectable:
     case Result::nvlink_uncorrectable:
-      return "the hardware had an error that it could not correct; see dmesg and nvidia-smi -q";
+      return "the hardware had an error that it could not correct; see the system's log and nvidia-smi -q";
     case Result::mps_client_terminated: return "the MPS server ended this client";
     case Result::external_device: return "another device, which this GPU was waiting for, reported an error";
     default: return nullptr;
@@ -67,8 +75,9 @@ std::pair<ErrorKind, std::string> usual_cure(Result result) {
               "the MPS server is full; end another client, or lower CUDA_DEVICE_MAX_CONNECTIONS"};
     case Result::jit_compiler_not_found:
       return {ErrorKind::broken_driver,
-              "the driver's PTX compiler, libnvidia-ptxjitcompiler, is missing; install the driver whole, or "
-              "ship a cubin for this GPU"};
+              cat("the driver's PTX compiler, ",
+                  os::is_windows ? "nvptxJitCompiler64.dll" : "libnvidia-ptxjitcompiler",
+                  ", is missing; install the driver whole, or ship a cubin for this GPU")};
     case Result::jit_compilation_disabled:
       return {ErrorKind::unsupported,
               "compiling PTX is turned off; unset CUDA_DISABLE_PTX_JIT and CUDA_DISABLE_JIT, or ship a cubin "
@@ -82,9 +91,27 @@ std::pair<ErrorKind, std::string> usual_cure(Result result) {
   }
 }
 
+/// Windows has no device files, containers or kernel modules to look at.
+std::pair<ErrorKind, std::string> windows_start_advice(Result result) {
+  if (auto usual = usual_cure(result); usual.first == ErrorKind::no_device) return usual;
+  if (result == Result::no_device) {
+    return {ErrorKind::no_device,
+            "the driver sees no GPU; check that Device Manager shows it without a warning, and on a laptop "
+            "that its power mode has not turned the GPU off"};
+  }
+  if (result == Result::out_of_memory)
+    return {ErrorKind::broken_driver,
+            "the driver could not reserve its memory; close other programs, or enlarge the paging file"};
+  return {ErrorKind::broken_driver,
+          "the display driver did not answer; restart Windows after a driver update, and otherwise reinstall "
+          "the driver"};
+}
+
 std::pair<ErrorKind, std::string> start_advice(Result result, const DriverInfo& info) {
-  const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
-  const std::string variable = visible == nullptr ? "" : cat("CUDA_VISIBLE_DEVICES is '", visible, "'");
+  const auto visible = os::variable("CUDA_VISIBLE_DEVICES");
+  const std::string variable = visible ? cat("CUDA_VISIBLE_DEVICES is '", *visible, "'") : "";
+  const bool blames_variable = visible && (result == Result::no_device || result == Result::invalid_device);
+  if (os::is_windows && !blames_variable) return windows_start_advice(result);
   const std::string releases =
       cat("it is release ", info.release, " and the kernel module is ", kernel_module_release());
   constexpr ErrorKind broken = ErrorKind::broken_driver;
@@ -96,12 +123,10 @@ std::pair<ErrorKind, std::string> start_advice(Result result, const DriverInfo& 
       return {broken, "that file is the toolkit's link stub; take its folder off the library path"};
     case Result::no_device:
       return {ErrorKind::no_device,
-              visible != nullptr
-                  ? cat(variable, ", which selects no GPU; correct or unset it")
-                  : "the driver sees no GPU; in a container, pass one in (docker run --gpus all)"};
+              visible ? cat(variable, ", which selects no GPU; correct or unset it")
+                      : "the driver sees no GPU; in a container, pass one in (docker run --gpus all)"};
     case Result::invalid_device:
-      return {broken, cat(visible != nullptr ? variable : "the device list is invalid",
-                          "; name each GPU at most once")};
+      return {broken, cat(visible ? variable : "the device list is invalid", "; name each GPU at most once")};
     case Result::system_not_ready:
       return {broken,
               "the system is not ready; on NVSwitch machines, start nvidia-fabricmanager of the driver's "

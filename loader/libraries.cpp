@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/fail.hpp"
+#include "base/os/system.hpp"
 #include "base/policy.hpp"
 #include "loader/locate.hpp"
 #include "loader/symbols.hpp"
@@ -12,15 +13,23 @@
 namespace barecuda::detail {
 namespace {
 
+/// A library's file. On Windows the compilers carry a CUDA version that no longer changes within a major.
+std::string file_name(std::string_view name, int major) {
+  if (!os::is_windows) return cat("lib", name, ".so.", major);
+  const bool compiler = name == "nvrtc" || name == "nvJitLink";
+  return cat(name, name == "nvJitLink" ? "_" : "64_", major, compiler ? "0_0" : "", ".dll");
+}
+
 /// The CUDA 13 and CUDA 12 builds of a toolkit library.
 std::vector<LibraryMajor> toolkit_majors(std::string_view name, std::string_view part = {},
                                          std::string_view prefix = {}) {
   std::vector<LibraryMajor> majors;
   for (const int cuda : {13, 12}) {
     LibraryMajor& major =
-        majors.emplace_back(LibraryMajor{.file = cat("lib", name, ".so.", cuda), .oldest_driver = {cuda}});
-    if (!part.empty()) major.parts = {cat("lib", part, ".so.", cuda)};
-    if (!prefix.empty()) major.part_prefix = cat("lib", prefix, ".so.", cuda, '.');
+        majors.emplace_back(LibraryMajor{.file = file_name(name, cuda), .oldest_driver = {cuda}});
+    if (!part.empty()) major.parts = {file_name(part, cuda)};
+    if (!prefix.empty())
+      major.part_prefix = os::is_windows ? cat(prefix, "64_", cuda) : file_name(prefix, cuda) + '.';
   }
   return majors;
 }
@@ -47,7 +56,8 @@ std::filesystem::path explicit_file(Library library, const DriverInfo& driver, c
   if (given != options.library_paths.end()) return given->path;
   // The compilers never touch a device, so the real ones serve the simulator too.
   if (driver.provider == "nvidia" || library == Library::nvrtc || library == Library::nvjitlink) return {};
-  auto stand_in = driver.path.parent_path() / cat("libbarecuda-sim-", fold(to_string(library)), ".so");
+  auto stand_in =
+      driver.path.parent_path() / cat("libbarecuda-sim-", fold(to_string(library)), os::library_extension);
   if (!std::filesystem::exists(stand_in))
     fail(ErrorKind::library_not_found, "the simulator has no ", library, " (", stand_in, ')');
   return stand_in;
@@ -61,11 +71,12 @@ void settle_cudnn_dependencies(const SharedObject& cudnn, const DriverInfo& driv
   const int cuda = static_cast<int>(built_for() / 1000);
   if (cuda > driver.cuda.major) refuse_too_new(cudnn.path(), {cuda}, driver.cuda);
   LibrarySpec spec = library_spec(Library::cublas_lt);
-  spec.majors = {{.file = cat("libcublasLt.so.", cuda)}};
+  spec.majors = {{.file = file_name("cublasLt", cuda)}};
   const auto folder = cudnn.path().parent_path();
   const auto wheels = folder.parent_path().parent_path();
   places.profile_folders.insert(places.profile_folders.end(),
-                                {folder, wheels / "cublas/lib", wheels / "cu13/lib"});
+                                {folder, wheels / "cublas" / (os::is_windows ? "bin" : "lib"),
+                                 wheels / "cu13" / (os::is_windows ? "bin/x86_64" : "lib")});
   locate(spec, explicit_file(Library::cublas_lt, driver, options), places, driver.cuda);
 }
 
@@ -81,10 +92,12 @@ LibrarySpec library_spec(Library library) {
       spec.wheel = "cublas";
       break;
     case Library::cudnn:
-      spec.majors = {{.file = "libcudnn.so.9", .family_prefix = "libcudnn_"}};
+      spec.majors = {{.file = file_name("cudnn", 9),
+                      .family_prefix = os::is_windows ? "cudnn_" : "libcudnn_",
+                      .family_suffix = os::is_windows ? "64_9.dll" : ".so.9"}};
       for (const char* part :
            {"graph", "ops", "cnn", "engines_precompiled", "engines_runtime_compiled", "heuristic"}) {
-        spec.majors[0].parts.push_back(cat("libcudnn_", part, ".so.9"));
+        spec.majors[0].parts.push_back(file_name(cat("cudnn_", part), 9));
       }
       break;
     case Library::nvrtc:
@@ -92,12 +105,17 @@ LibrarySpec library_spec(Library library) {
       spec.wheel = "cuda_nvrtc";
       break;
     case Library::nvjitlink: spec.majors = toolkit_majors("nvJitLink"); break;
-    case Library::nccl: spec.majors = {{.file = "libnccl.so.2"}}; break;
-    case Library::curand: spec.majors = {{.file = "libcurand.so.10"}}; break;
+    case Library::nccl:
+      spec.advice = "NVIDIA makes it only for Linux, so run there or under WSL";
+      if (os::is_windows) return spec;
+      spec.majors = {{.file = file_name("nccl", 2)}};
+      break;
+    case Library::curand: spec.majors = {{.file = file_name("curand", 10)}}; break;
   }
-  spec.advice = cat("install ", spec.name,
-                    " (NVIDIA's system package, or its wheel in the active environment), "
-                    "or add its folder to the profile's search_folders");
+  spec.advice =
+      cat("install ", spec.name, os::is_windows ? " (NVIDIA's installer" : " (NVIDIA's system package",
+          ", or its wheel in the active environment), "
+          "or add its folder to the profile's search_folders");
   return spec;
 }
 

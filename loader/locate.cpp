@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdio>
 #include <set>
 
 #include "base/fail.hpp"
+#include "base/os/file.hpp"
 
 namespace barecuda::detail {
 namespace fs = std::filesystem;
@@ -19,11 +19,11 @@ bool is_present(const fs::path& file) {
 /// Multilib systems list a 32-bit driver under the same name.
 bool is_elf32(const fs::path& file) {
   std::array<char, 5> head{};
-  if (std::FILE* stream = std::fopen(file.c_str(), "rbe")) {
-    if (std::fread(head.data(), head.size(), 1, stream) != 1) head = {};
-    std::fclose(stream);
+  try {
+    return std::string_view(head.data(), os::InputFile(file).read(head)) == "\177ELF\1";
+  } catch (const Error&) {
+    return false;  // Loading it will say why it cannot be read.
   }
-  return std::string_view(head.data(), head.size()) == "\177ELF\1";
 }
 
 /// A part lies beside the name that was found, or beside the file that this name links to.
@@ -51,13 +51,13 @@ void check_part(const fs::path& file, const std::string& part) {
 std::vector<std::string> parts_of(const LibraryMajor& major, const fs::path& file) {
   std::vector<std::string> parts = major.parts;
   if (major.family_prefix.empty()) return parts;
-  const std::string suffix = major.file.substr(major.file.find('.'));
   std::set<std::string> others;
   std::error_code unreadable;
   for (const fs::path& folder : {file.parent_path(), fs::canonical(file, unreadable).parent_path()}) {
     for (const auto& entry : fs::directory_iterator(folder, unreadable)) {
-      const std::string name = entry.path().filename();
-      if (name.starts_with(major.family_prefix) && name.ends_with(suffix) && is_present(entry.path()))
+      const std::string name = path_text(entry.path().filename());
+      if (name.starts_with(major.family_prefix) && name.ends_with(major.family_suffix) &&
+          is_present(entry.path()))
         others.insert(name);
     }
   }
@@ -73,7 +73,7 @@ SharedObject open_with_parts(const LibraryMajor& major, const fs::path& file) {
   for (const std::string& part : parts) SharedObject::open(part_beside(file, part));
   if (!major.part_prefix.empty()) {
     for (const auto& entry : fs::directory_iterator(fs::canonical(file).parent_path())) {
-      if (entry.path().filename().native().starts_with(major.part_prefix)) SharedObject::open(entry.path());
+      if (path_text(entry.path().filename()).starts_with(major.part_prefix)) SharedObject::open(entry.path());
     }
   }
   return SharedObject::open(file);
@@ -84,10 +84,10 @@ SharedObject open_explicit(const LibrarySpec& spec, const fs::path& file, Versio
     fail(ErrorKind::library_not_found, "the path given for ", spec.name, ", ", file,
          ", is not a file; correct it, or give none to search");
   }
-  const std::string given = file.filename();
-  const std::string real = fs::canonical(file).filename();
+  const std::string given = fold(path_text(file.filename()));
+  const std::string real = fold(path_text(fs::canonical(file).filename()));
   for (const LibraryMajor& major : spec.majors) {
-    if (!given.starts_with(major.file) && !real.starts_with(major.file)) continue;
+    if (!given.starts_with(fold(major.file)) && !real.starts_with(fold(major.file))) continue;
     if (driver < major.oldest_driver) refuse_too_new(file, major.oldest_driver, driver);
     return open_with_parts(major, fs::absolute(file));
   }
@@ -115,8 +115,10 @@ void refuse_too_new(const fs::path& file, Version needed, Version driver) {
 SharedObject locate(const LibrarySpec& spec, const fs::path& explicit_file, const SearchPlaces& places,
                     Version driver) {
   if (!explicit_file.empty()) return open_explicit(spec, explicit_file, driver);
+  if (spec.majors.empty())
+    throw NotInstalled(cat(spec.name, " does not exist for this system; ", spec.advice));
   for (const LibraryMajor& major : spec.majors) {
-    if (driver < major.oldest_driver) continue;
+    if (spec.system_only || driver < major.oldest_driver) continue;
     if (const auto file = decided_copy(major)) return open_with_parts(major, *file);
   }
 

@@ -4,6 +4,8 @@
 
 #include "base/fail.hpp"
 #include "base/file.hpp"
+#include "base/os/library.hpp"
+#include "base/os/system.hpp"
 #include "base/sha256.hpp"
 
 namespace barecuda::detail {
@@ -14,7 +16,7 @@ namespace {
 DriverRelease release_beside(const fs::path& file) {
   std::error_code absent;
   for (const auto& entry : fs::directory_iterator(file.parent_path(), absent)) {
-    const std::string name = entry.path().filename();
+    const std::string name = path_text(entry.path().filename());
     const DriverRelease release =
         name.starts_with("libnvidia-") ? release_in_file_name(name) : DriverRelease();
     if (release.known()) return release;
@@ -25,14 +27,16 @@ DriverRelease release_beside(const fs::path& file) {
 }  // namespace
 
 DriverRelease find_release(const fs::path& file, Version cuda) {
-  DriverRelease release = release_in_file_name(file.filename().native());
+  DriverRelease release = release_in_file_name(path_text(file.filename()));
+  if (const auto version = os::library_version(file)) release = release_in_file_version(*version);
   if (!release.known()) release = kernel_module_release();
-  if (!release.known() && file.native().starts_with("/usr/lib/wsl/")) release = release_beside(file);
+  if (!release.known() && path_text(file).starts_with("/usr/lib/wsl/")) release = release_beside(file);
   if (!release.known()) or_log([&] { release = release_from_content(file, cuda); });
   return release;
 }
 
 DriverRelease kernel_module_release() {
+  if (os::is_windows) return {};
   try {
     return release_in_kernel_report(read_file("/proc/driver/nvidia/version"));
   } catch (const Error&) {
@@ -44,6 +48,11 @@ DriverRelease release_in_file_name(std::string_view name) {
   const std::size_t suffix = name.find(".so.");
   if (suffix == std::string_view::npos) return {};
   return DriverRelease::parse(name.substr(suffix + 4)).value_or(DriverRelease());
+}
+
+DriverRelease release_in_file_version(const std::array<int, 4>& version) {
+  const int branch = version[2] % 10 * 100 + version[3] / 100;
+  return branch >= 100 && version[3] < 10000 ? DriverRelease(branch, version[3] % 100) : DriverRelease();
 }
 
 DriverRelease release_in_kernel_report(std::string_view text) {

@@ -13,13 +13,14 @@ using Paths = std::vector<std::filesystem::path>;
 
 /// The files of one major version of a library.
 struct LibraryMajor {
-  std::string file{};  ///< Its SONAME.
+  std::string file{};  ///< Its SONAME, or the name of its DLL.
   Version oldest_driver{};
   /// What it loads by name, in dependency order. They are opened first, from its folder, so that its own
   /// look-ups cannot reach another install.
   std::vector<std::string> parts{};
-  /// Later releases add parts. Every file beside it that starts like this, and has its major version, is one.
+  /// Later releases add parts. Every file beside it whose name starts and ends like this is one.
   std::string family_prefix{};
+  std::string family_suffix{};
   /// A part whose exact name varies, such as "libnvrtc-builtins.so.12.", opened the same way if it is there.
   std::string part_prefix{};
 };
@@ -29,6 +30,7 @@ struct LibrarySpec {
   std::vector<LibraryMajor> majors{};  ///< Newest first.
   std::string wheel{};                 ///< Its folder under site-packages/nvidia, if it has one.
   std::string advice{};                ///< How to install it.
+  bool system_only = false;            ///< It is taken from the default folders and nowhere else.
 };
 
 /// Everything about the machine that a search depends on.

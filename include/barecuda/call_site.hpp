@@ -1,5 +1,7 @@
 #pragma once
 
+#include <barecuda/detail/compiler.hpp>
+
 namespace barecuda {
 
 /// Where an allocation was asked for, for the allocation trace. Leave it to its default, or pass your own
@@ -7,7 +9,8 @@ namespace barecuda {
 struct CallSite {
   const char* file = "";  ///< Not copied, so a literal.
   int line = 0;
-  static constexpr CallSite here(const char* file = __builtin_FILE(), int line = __builtin_LINE()) noexcept {
+  static constexpr CallSite here(const char* file = BARECUDA_CALLER_FILE,
+                                 int line = BARECUDA_CALLER_LINE) noexcept {
     return {file, line};
   }
 };

@@ -48,7 +48,8 @@ struct ShippedTuning {
 /// the file as of the opening or the last write. A shared handle that is never null, usable from any thread.
 class BARECUDA_API TuningStore {
  public:
-  /// barecuda/tuning.json under `$XDG_CACHE_HOME`, or else under `~/.cache`.
+  /// barecuda/tuning.json under `$XDG_CACHE_HOME`, or else under `~/.cache`. On Windows it is under
+  /// `%LOCALAPPDATA%`.
   static std::filesystem::path default_path();
   /// Writes nothing, and the file need not exist. If it cannot be used the store opens empty: see
   /// `file_error`. Only a bad shipped store throws.

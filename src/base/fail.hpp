@@ -11,7 +11,7 @@ namespace barecuda::detail {
 
 /// Throws an `Error`. Say the cause, then after a semicolon the cure.
 template <class... Parts>
-[[noreturn, gnu::cold, gnu::noinline]] void fail(ErrorKind kind, const Parts&... parts) {
+[[noreturn]] BARECUDA_COLD BARECUDA_NOINLINE void fail(ErrorKind kind, const Parts&... parts) {
   throw Error(kind, cat(parts...));
 }
 

@@ -118,7 +118,7 @@ Json Json::parse(std::string_view text, std::string_view source, ErrorKind kind)
 }
 
 Json Json::read(const std::filesystem::path& file, ErrorKind kind, std::size_t limit) {
-  return parse(decode_text(read_file(file, limit, kind)), file.native(), kind);
+  return parse(decode_text(read_file(file, limit, kind)), path_text(file), kind);
 }
 
 }  // namespace barecuda::detail

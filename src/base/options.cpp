@@ -25,7 +25,7 @@ Tracing read_tracing(std::string_view value) {
                               &Tracing::poison_memory};
   Tracing tracing;
   for (const std::string_view word : detail::split(value, ',')) {
-    const auto* found = std::ranges::find(names, fold(word));
+    const auto found = std::ranges::find(names, fold(word));
     if (found == names.end()) {
       fail(ErrorKind::invalid_argument, "BARECUDA_TRACE lists '", word, "'; ", detail::suggest(word, names));
     }
@@ -36,7 +36,7 @@ Tracing read_tracing(std::string_view value) {
 
 void read_variable(Options& options, std::string_view name, std::string_view value) {
   if (name == "BARECUDA_DRIVER") {
-    options.driver_path = value;
+    options.driver_path = detail::path_from_text(value);
   } else if (name == "BARECUDA_TIER") {
     options.tier_limit = Tier::parse(value);
     if (!options.tier_limit)
@@ -52,7 +52,7 @@ void read_variable(Options& options, std::string_view name, std::string_view val
   } else {
     for (const Library library : all_libraries()) {
       if (fold(name) == fold(detail::cat("barecuda", library)))
-        options.library_paths.push_back({library, value});
+        options.library_paths.push_back({library, detail::path_from_text(value)});
     }
   }
 }

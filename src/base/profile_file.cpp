@@ -32,14 +32,14 @@ ImagePolicy read_images(const JsonReader& object) {
 
 Profile Profile::from_file(const std::filesystem::path& file) {
   const auto json = detail::Json::read(file, ErrorKind::invalid_profile, std::size_t{1} << 20U);
-  const JsonReader root(json, file.string(), ErrorKind::invalid_profile);
+  const JsonReader root(json, detail::path_text(file), ErrorKind::invalid_profile);
   if (const auto format = root.find("format"); format && format->integer(1) > profile_format) {
     format->fail(detail::cat("this barecuda reads profiles up to format ", profile_format, "; upgrade it"));
   }
   root.allow_keys({"format", "consumer", "libraries", "declared_libraries", "symbols", "search_folders",
                    "engine", "images"});
 
-  Profile profile{.consumer = file.stem().string()};
+  Profile profile{.consumer = detail::path_text(file.stem())};
   if (const auto name = root.find("consumer")) profile.consumer = name->string();
   if (const auto list = root.find("libraries")) profile.libraries = read_libraries(*list);
   if (const auto list = root.find("declared_libraries")) {
@@ -57,11 +57,11 @@ Profile Profile::from_file(const std::filesystem::path& file) {
     const auto base = std::filesystem::absolute(file).parent_path();
     for (const JsonReader& item : folders->items()) {
       const std::string_view folder = detail::trim(item.string());
-      if (folder.starts_with('~') || folder.starts_with('$')) {
+      if (folder.starts_with('~') || folder.starts_with('$') || folder.starts_with('%')) {
         item.fail(
             "'~' and variables are not expanded; give an absolute path, or one from this file's folder");
       }
-      profile.search_folders.push_back((base / folder).lexically_normal());
+      profile.search_folders.push_back((base / detail::path_from_text(folder)).lexically_normal());
     }
   }
   try {

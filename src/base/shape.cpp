@@ -1,6 +1,7 @@
 #include <barecuda/shape.hpp>
 
 #include "base/fail.hpp"
+#include "base/overflow.hpp"
 
 namespace barecuda {
 
@@ -17,7 +18,7 @@ void Shape::assign(const Range& extents) {
   for (const Extent extent : extents) {
     extents_[rank_++] = extent;
     empty = empty || extent == 0;
-    if (extent != 0 && __builtin_mul_overflow(product, extent.value(), &product)) {
+    if (extent != 0 && detail::multiply_overflows(product, extent.value(), product)) {
       fail(ErrorKind::invalid_argument, "the element count of shape [", detail::join(extents),
            "] overflows 64 bits");
     }

@@ -29,6 +29,15 @@ std::string number_text(double value) {
   return {buffer.data(), std::to_chars(buffer.data(), buffer.data() + buffer.size(), value).ptr};
 }
 
+std::string path_text(const std::filesystem::path& path) {
+  const std::u8string text = path.u8string();
+  return {text.begin(), text.end()};
+}
+
+std::filesystem::path path_from_text(std::string_view text) {
+  return std::u8string(text.begin(), text.end());
+}
+
 std::string_view trim(std::string_view text) noexcept {
   constexpr std::string_view blank = " \t\r\n";
   text.remove_prefix(std::min(text.find_first_not_of(blank), text.size()));
@@ -67,7 +76,7 @@ std::string bytes_text(std::size_t bytes) {
   auto value = static_cast<double>(bytes);
   std::size_t unit = 0;
   for (; value >= 1024; value /= 1024) ++unit;
-  const auto tenths = static_cast<long>(value * 10);
+  const auto tenths = static_cast<int>(value * 10);
   return tenths % 10 == 0 ? cat(tenths / 10, ' ', units[unit])
                           : cat(tenths / 10, '.', tenths % 10, ' ', units[unit]);
 }

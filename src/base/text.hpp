@@ -15,10 +15,14 @@ namespace barecuda::detail {
 /// The shortest text that reads back as the same number, in any locale.
 std::string number_text(double value);
 
+/// Between paths and UTF-8. `path::string()` and `path(std::string)` may use a code page on Windows.
+std::string path_text(const std::filesystem::path& path);
+std::filesystem::path path_from_text(std::string_view text);
+
 template <class T>
 void append(std::string& out, const T& part) {
   if constexpr (std::is_same_v<T, std::filesystem::path>) {
-    out += part.native();
+    out += path_text(part);
   } else if constexpr (std::is_same_v<T, char> || std::is_convertible_v<const T&, std::string_view>) {
     out += part;
   } else if constexpr (std::is_floating_point_v<T>) {

@@ -21,12 +21,12 @@ struct Submission {
 };
 
 /// For the rare work whose `submit` has to be wrapped: in a capture, under a trace, or when it is reentrant.
-[[gnu::cold]] void pass_gate_wrapped(const Stream& stream, const Uses& uses, const Work& work, Submit submit);
+BARECUDA_COLD void pass_gate_wrapped(const Stream& stream, const Uses& uses, const Work& work, Submit submit);
 
 /// The gate, which all device work passes; see `Stream::enqueue`. `submit` has the stream's turn, so it may
 /// block in the driver or a library without holding up other streams, but it must not pass the gate itself.
 template <class Submitter>
-[[gnu::always_inline]] inline void pass_gate(const Stream& stream, const Uses& uses, const Work& work,
+BARECUDA_ALWAYS_INLINE inline void pass_gate(const Stream& stream, const Uses& uses, const Work& work,
                                              const Submitter& submit) {
   if (this_thread.capture != nullptr || state_of(stream).tracer || work.reentrant) [[unlikely]]
     return pass_gate_wrapped(stream, uses, work, submit);

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "base/fail.hpp"
+#include "base/overflow.hpp"
 #include "core/core.hpp"
 
 namespace barecuda {
@@ -26,10 +27,10 @@ std::int64_t foreign_span(const ForeignMemory& memory, std::int64_t element_byte
            " on axis ", axis, "; have its owner make a contiguous copy");
     }
     std::int64_t reach = 0;
-    overflows = overflows || __builtin_mul_overflow(memory.strides[axis], shape[axis] - 1, &reach) ||
-                __builtin_add_overflow(span, reach, &span);
+    overflows = overflows || multiply_overflows(memory.strides[axis], shape[axis] - 1, reach) ||
+                add_overflows(span, reach, span);
   }
-  if (std::int64_t bytes = 0; overflows || __builtin_mul_overflow(span, element_bytes, &bytes)) {
+  if (std::int64_t bytes = 0; overflows || multiply_overflows(span, element_bytes, bytes)) {
     fail(ErrorKind::invalid_argument, "borrowed memory of shape ", shape, " and strides [",
          join(memory.strides), "] is larger than any address space; strides count elements, not bytes");
   }

@@ -14,7 +14,7 @@ LibrarySpec declared_spec(const DeclaredLibrary& library) {
       .wheel = fold(library.name),
       .advice = cat("install ", library.name, ", or add its folder to the profile's search_folders")};
   for (const DeclaredLibrary::File& file : library.files) {
-    if (file.soname.empty() || file.soname.find('/') != std::string::npos) {
+    if (file.soname.empty() || file.soname.find_first_of("/\\") != std::string::npos) {
       fail(ErrorKind::invalid_argument, '\'', file.soname,
            "' is not a file's name; put a path in DeclaredLibrary::path");
     }

@@ -47,7 +47,7 @@ std::uint64_t volume(const Axes3& axes) noexcept { return std::uint64_t{axes[0]}
                 " static bytes");
 }
 
-[[gnu::always_inline]] inline Axes3 checked_axes(const KernelState& kernel, const char* what,
+BARECUDA_ALWAYS_INLINE inline Axes3 checked_axes(const KernelState& kernel, const char* what,
                                                  const Dim3& dims, int least,
                                                  const std::array<int, 3>& limits) {
   const auto check = [&](std::int64_t extent, char axis, int limit) {
@@ -58,7 +58,7 @@ std::uint64_t volume(const Axes3& axes) noexcept { return std::uint64_t{axes[0]}
   return {check(dims.x, 'x', limits[0]), check(dims.y, 'y', limits[1]), check(dims.z, 'z', limits[2])};
 }
 
-[[gnu::always_inline]] inline raw::LaunchConfig checked_block(const KernelState& kernel,
+BARECUDA_ALWAYS_INLINE inline raw::LaunchConfig checked_block(const KernelState& kernel,
                                                               const DeviceInfo& device, const Dim3& block,
                                                               Extent shared_bytes) {
   const Axes3 axes = checked_axes(kernel, "block", block, 1, device.max_block);
@@ -147,7 +147,7 @@ std::string broken_bound(const raw::LaunchConfig& config, raw::Result result) {
 using Attributes = std::array<raw::LaunchAttribute, 2>;
 
 /// Checks a launch's cluster and its cooperation, and gives `config` the attributes for them.
-[[gnu::noinline]] void add_attributes(const KernelState& kernel, const Launch& launch,
+BARECUDA_NOINLINE void add_attributes(const KernelState& kernel, const Launch& launch,
                                       raw::LaunchConfig& config, Attributes& attributes) {
   config.attributes = attributes.data();
   const Axes3 cluster = checked_cluster(kernel, launch.cluster);
@@ -172,7 +172,7 @@ bool may_need_attributes(const KernelState& kernel, const Launch& launch) noexce
 }
 
 /// `cuLaunchKernelEx` is optional, so a launch with no attributes does without it.
-[[gnu::always_inline]] inline void call_driver(const KernelState& kernel, const raw::LaunchConfig& config,
+BARECUDA_ALWAYS_INLINE inline void call_driver(const KernelState& kernel, const raw::LaunchConfig& config,
                                                void** arguments) {
   const Context& context = kernel.module->context;
   const auto& [grid, block] = std::tie(config.grid, config.block);
@@ -241,7 +241,7 @@ void AnyKernel::submit(const Stream& stream, const Launch& launch, void** argume
   if (may_need_attributes(kernel, launch)) add_attributes(kernel, launch, config, attributes.emplace());
   uses.back() = reads(*kernel.module);
   pass_gate(stream, {uses, launch.uses}, {Work::Kind::launch, kernel.info.name},
-            [&](NativeStream native) __attribute__((always_inline)) {
+            [&](NativeStream native) BARECUDA_ALWAYS_INLINE {
               config.stream = native;
               call_driver(kernel, config, arguments);
             });

@@ -88,8 +88,8 @@ decltype(auto) look_up(const ModuleState& module, std::string_view symbol, const
 }  // namespace
 
 Module Module::from_file(const Gpu& gpu, const std::filesystem::path& file) {
-  require_outside_allowed(gpu.profile(), file.native());
-  return from_bytes(gpu, read_file(file), file.native());
+  require_outside_allowed(gpu.profile(), detail::path_text(file));
+  return from_bytes(gpu, read_file(file), detail::path_text(file));
 }
 
 Module Module::from_bytes(const Gpu& gpu, std::span<const std::byte> image, std::string_view label) {

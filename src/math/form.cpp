@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/fail.hpp"
+#include "base/overflow.hpp"
 
 namespace barecuda::detail {
 namespace {
@@ -77,13 +78,13 @@ std::string layout_text(const Form& form, bool with_strides) {
 
 std::int64_t checked_product(std::int64_t a, std::int64_t b) {
   std::int64_t result = 0;
-  if (__builtin_mul_overflow(a, b, &result)) refuse_overflow();
+  if (multiply_overflows(a, b, result)) refuse_overflow();
   return result;
 }
 
 std::int64_t checked_sum(std::int64_t a, std::int64_t b) {
   std::int64_t result = 0;
-  if (__builtin_add_overflow(a, b, &result)) refuse_overflow();
+  if (add_overflows(a, b, result)) refuse_overflow();
   return result;
 }
 

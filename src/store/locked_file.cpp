@@ -4,6 +4,7 @@
 
 #include "base/fail.hpp"
 #include "base/file.hpp"
+#include "base/os/system.hpp"
 
 namespace barecuda::detail {
 namespace {
@@ -14,6 +15,8 @@ namespace fs = std::filesystem;
 bool is_read_only(const fs::path& path) {
   std::error_code error;
   const fs::file_status status = fs::status(path, error);
+  // On a folder, Windows' read-only attribute only says that the folder has a custom look.
+  if (os::is_windows && fs::is_directory(status)) return !os::may_write(path);
   const auto any_write = fs::perms::owner_write | fs::perms::group_write | fs::perms::others_write;
   return fs::exists(status) &&
          ((status.permissions() & any_write) == fs::perms::none || !os::may_write(path));
@@ -43,7 +46,7 @@ void remove_abandoned_copies(const fs::path& file) {
   const std::string prefix = cat(file.filename(), ".tmp");
   std::error_code error;
   for (fs::directory_iterator at(file.parent_path(), error), end; at != end; at.increment(error)) {
-    const std::string name = at->path().filename();
+    const std::string name = path_text(at->path().filename());
     if (!name.starts_with(prefix)) continue;
     const auto numbers = split(std::string_view(name).substr(prefix.size()), '-');
     if (numbers.size() == 2 && parse_count(numbers[0]) && parse_count(numbers[1])) fs::remove(*at, error);
@@ -57,7 +60,8 @@ std::string read_if_present(const fs::path& file) {
   return fs::status(file, error).type() == fs::file_type::not_found ? "" : read_file(file);
 }
 
-LockedFile::LockedFile(const fs::path& file) : file_(writable_target(file)), lock_(cat(file_, ".lock")) {}
+LockedFile::LockedFile(const fs::path& file)
+    : file_(writable_target(file)), lock_(fs::path(file_) += ".lock") {}
 
 void LockedFile::replace(std::string_view content) const {
   remove_abandoned_copies(file_);
@@ -70,8 +74,9 @@ void LockedFile::replace(std::string_view content) const {
 fs::path LockedFile::set_aside() const {
   std::error_code error;
   int serial = 1;
-  while (fs::exists(cat(file_, ".damaged-", serial), error)) ++serial;
-  fs::path aside = cat(file_, ".damaged-", serial);
+  const auto numbered = [&] { return fs::path(fs::path(file_) += cat(".damaged-", serial)); };
+  while (fs::exists(numbered(), error)) ++serial;
+  fs::path aside = numbered();
   fs::rename(file_, aside, error);
   if (error) fail(ErrorKind::io, "cannot rename the damaged ", file_, ": ", error.message());
   return aside;

@@ -6,6 +6,8 @@
 
 #include "base/fail.hpp"
 #include "base/file.hpp"
+#include "base/os/environment.hpp"
+#include "base/os/system.hpp"
 #include "store/format.hpp"
 #include "store/locked_file.hpp"
 
@@ -68,12 +70,16 @@ using detail::fail;
 using detail::RecordSet;
 
 std::filesystem::path TuningStore::default_path() {
-  for (const auto& [variable, suffix] : {std::pair("XDG_CACHE_HOME", ""), std::pair("HOME", ".cache")}) {
-    const char* folder = std::getenv(variable);
-    if (folder != nullptr && folder[0] == '/')
-      return std::filesystem::path(folder) / suffix / "barecuda/tuning.json";
+  const auto folder_in = [](const char* variable) {
+    return detail::path_from_text(detail::os::variable(variable).value_or(""));
+  };
+  std::filesystem::path cache = folder_in(detail::os::is_windows ? "LOCALAPPDATA" : "XDG_CACHE_HOME");
+  if (!cache.is_absolute() && !detail::os::is_windows) cache = folder_in("HOME") / ".cache";
+  if (!cache.is_absolute()) {
+    fail(ErrorKind::io, detail::os::is_windows ? "LOCALAPPDATA is not" : "neither XDG_CACHE_HOME nor HOME is",
+         " an absolute path; set one, or name a tuning file");
   }
-  fail(ErrorKind::io, "neither XDG_CACHE_HOME nor HOME is an absolute path; set one, or name a tuning file");
+  return cache / "barecuda" / "tuning.json";
 }
 
 TuningStore TuningStore::open(const std::filesystem::path& file, const ShippedTuning& shipped) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "base/os/process.hpp"
 #include "support/check.hpp"
 
 namespace barecuda::test {
@@ -11,7 +12,7 @@ Outcome run_case(std::vector<std::string> variables, const std::string& pattern)
   std::vector<std::string> command = std::move(variables);
   command.insert(command.begin(), "env");
   if (const char* emulator = std::getenv("TEST_EMULATOR")) command.emplace_back(emulator);
-  command.insert(command.end(), {std::filesystem::read_symlink("/proc/self/exe"), "--test-case=" + pattern});
+  command.insert(command.end(), {detail::os::program_path().string(), "--test-case=" + pattern});
   if (on_gpu()) command.emplace_back("--gpu");
   return run(command);
 }

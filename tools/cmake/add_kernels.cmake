@@ -215,7 +215,8 @@ function(barecuda_add_kernels target)
     target_sources(${target} PRIVATE "${source}")
     # Link-time optimisation loses track of symbols that are defined in assembly.
     set_source_files_properties("${source}" TARGET_DIRECTORY ${target} PROPERTIES
-      COMPILE_OPTIONS "-fno-lto;-Wno-overlength-strings" SKIP_UNITY_BUILD_INCLUSION ON SKIP_LINTING ON)
+      COMPILE_OPTIONS "$<$<NOT:$<BOOL:${MSVC}>>:-fno-lto;-Wno-overlength-strings>"
+      SKIP_UNITY_BUILD_INCLUSION ON SKIP_LINTING ON)
   endforeach()
 endfunction()
 

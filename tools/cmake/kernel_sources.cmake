@@ -17,6 +17,39 @@ function(_barecuda_quote out text)
   set(${out} "\"${text}\"" PARENT_SCOPE)
 endfunction()
 
+# The code that defines SYMBOL as a file's bytes, a NUL, TEXT and a NUL. The assembler includes the file where it
+# can. MSVC's cannot, so it gets an array, which takes much longer to compile.
+function(_barecuda_define_bytes out symbol path text)
+  if(MSVC OR _barecuda_embed_arrays)
+    file(READ "${path}" bytes HEX)
+    string(HEX "${text}" text)
+    string(REGEX REPLACE "(................................)" "\\1\n" bytes "${bytes}00${text}00")
+    string(REGEX REPLACE "([0-9a-f][0-9a-f])" "'\\\\x\\1'," bytes "${bytes}")
+    set(${out} "alignas(16) constexpr char ${symbol}[] = {\n${bytes}};\n" PARENT_SCOPE)
+    return()
+  endif()
+  set(enter ".pushsection .rodata.${symbol}, \"a\", %progbits\n  .hidden ${symbol}")
+  set(leave .popsection)
+  if(WIN32)
+    set(enter ".section .rdata$${symbol}, \"dr\"")
+    set(leave .text)
+  endif()
+  file(SIZE "${path}" size)
+  _barecuda_quote(quoted "${path}")
+  set(${out} "asm(R\"asm(
+  ${enter}
+  .globl ${symbol}
+  .balign 16
+${symbol}:
+  .incbin ${quoted}
+  .byte 0
+  .asciz \"${text}\"
+  ${leave}
+)asm\");
+extern \"C\" BARECUDA_HIDDEN const char ${symbol}[${size} + 1];
+" PARENT_SCOPE)
+endfunction()
+
 # Appends one image to the caller's `data` and `rows`. It reads the caller's folder, enum, area and tier.
 function(_barecuda_embed_image format image)
   foreach(key file target oldest_driver sha256)
@@ -43,25 +76,13 @@ function(_barecuda_embed_image format image)
   file(SIZE "${path}" size)
 
   string(MAKE_C_IDENTIFIER "barecuda_${enum}_${file}" symbol)
-  _barecuda_quote(quoted "${path}")
   _barecuda_target_code(tier_code ${tier})
   _barecuda_target_code(target_code ${target})
   string(REPLACE "." ", " driver_code ${oldest_driver})
   # The text after the bytes is what `barecuda audit` finds, even in a stripped program.
-  string(APPEND data "asm(R\"asm(
-  .pushsection .rodata.${symbol}, \"a\", %progbits
-  .globl ${symbol}
-  .hidden ${symbol}
-  .balign 16
-${symbol}:
-  .incbin ${quoted}
-  .byte 0
-  .asciz \"${mark} ${enum} ${area} ${tier} ${format} ${target} ${oldest_driver} ${size} ${sha256}\"
-  .popsection
-)asm\");
-extern \"C\" [[gnu::visibility(\"hidden\")]] const char ${symbol}[${size} + 1];
-
-")
+  _barecuda_define_bytes(definition ${symbol} "${path}"
+    "${mark} ${enum} ${area} ${tier} ${format} ${target} ${oldest_driver} ${size} ${sha256}")
+  string(APPEND data "${definition}\n")
   string(APPEND rows "    {Tier{${tier_code}}, ImageFormat::${format}, ${target_code}, {${driver_code}},
      \"${sha256}\",
      ${symbol}, ${symbol} + ${size}, signatures_${tier}, ${decompress}},\n")
@@ -147,12 +168,12 @@ struct AreasOf;
 
 // Each area is in an object file of its own. Hidden, so that two plugins never share one by accident.
 template <>
-struct __attribute__((visibility("hidden"))) AreasOf<@enum_code@> {
+struct BARECUDA_HIDDEN AreasOf<@enum_code@> {
   static const EmbeddedArea @names@;
 };
 
 template <>
-struct __attribute__((visibility("hidden"))) KernelSet<@enum_code@> {
+struct BARECUDA_HIDDEN KernelSet<@enum_code@> {
   static std::span<const EmbeddedArea* const> areas() noexcept {
     static constexpr std::array<const EmbeddedArea*, @count@> all{
         @addresses@};

@@ -1,3 +1,12 @@
+set(barecuda_system posix)  # The folder of src/base/os to build.
+if(WIN32)
+  set(barecuda_system windows)
+endif()
+set(barecuda_drop_unused LINKER:--gc-sections)
+if(MSVC)
+  set(barecuda_drop_unused LINKER:/OPT:REF)
+endif()
+
 # One translation unit a folder, which compiles several times as fast. tools/lint keeps the names apart.
 function(barecuda_group_by_folder target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
@@ -22,10 +31,23 @@ function(barecuda_own_target target)
     CXX_VISIBILITY_PRESET hidden
     VISIBILITY_INLINES_HIDDEN ON
     POSITION_INDEPENDENT_CODE ON)
-  target_compile_options(${target} PRIVATE
-    -Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wshadow -Wold-style-cast -Wnon-virtual-dtor
-    -ffunction-sections -fdata-sections
-    $<$<BOOL:${BARECUDA_WERROR}>:-Werror>)
+  if(MSVC)
+    target_compile_options(${target} PRIVATE /W3 /utf-8 /permissive- /Zc:preprocessor /bigobj)
+  else()
+    target_compile_options(${target} PRIVATE
+      -Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wshadow -Wold-style-cast -Wnon-virtual-dtor
+      -ffunction-sections -fdata-sections
+      $<$<BOOL:${BARECUDA_WERROR}>:-Werror>)
+  endif()
+  if(MINGW)
+    # A unit can have more than 32768 sections. And no DLL of the compiler's is to be shipped with a program.
+    target_compile_options(${target} PRIVATE -Wa,-mbig-obj)
+    target_link_options(${target} PRIVATE -static)
+  endif()
+  get_target_property(type ${target} TYPE)
+  if(type STREQUAL "EXECUTABLE")
+    target_link_libraries(${target} PRIVATE barecuda::utf8)
+  endif()
   if(BARECUDA_UNITY)
     barecuda_group_by_folder(${target})
   endif()

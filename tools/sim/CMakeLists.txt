@@ -1,4 +1,4 @@
-# barecuda_sim_library(TARGET NAME SOURCES...) builds libbarecuda-sim-NAME.so beside the others.
+# barecuda_sim_library(TARGET NAME SOURCES...) builds libbarecuda-sim-NAME.so, or .dll, beside the others.
 function(barecuda_sim_library target name)
   add_library(${target} SHARED ${ARGN})
   barecuda_own_target(${target})
@@ -6,9 +6,11 @@ function(barecuda_sim_library target name)
   target_include_directories(${target} PRIVATE ${barecuda_SOURCE_DIR}/include)
   # They compute on the CPU, which is too slow for tests without optimisation.
   target_compile_options(${target} PRIVATE $<$<CONFIG:Dev,Debug>:-O1>)
-  target_link_options(${target} PRIVATE LINKER:--exclude-libs,ALL LINKER:--gc-sections)
+  target_link_options(${target} PRIVATE $<$<NOT:$<BOOL:${WIN32}>>:LINKER:--exclude-libs,ALL> ${barecuda_drop_unused})
   set_target_properties(${target} PROPERTIES
+    PREFIX lib
     OUTPUT_NAME barecuda-sim-${name}
+    RUNTIME_OUTPUT_DIRECTORY ${barecuda_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR}/barecuda
     LIBRARY_OUTPUT_DIRECTORY ${barecuda_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR}/barecuda
     BUILD_RPATH_USE_ORIGIN ON
     INSTALL_RPATH $ORIGIN)
@@ -24,6 +26,10 @@ target_include_directories(barecuda_sim_ptx PRIVATE ${barecuda_SOURCE_DIR}/inclu
 target_link_libraries(barecuda_sim_ptx PRIVATE barecuda)
 target_compile_options(barecuda_sim_ptx PRIVATE
   -O2 -ftree-vectorize -U_GLIBCXX_ASSERTIONS -fno-fast-math -ffp-contract=off -fno-math-errno -fno-trapping-math)
+if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # On Windows g++ spills AVX registers as if the stack were aligned for them (GCC bug 54412).
+  target_compile_options(barecuda_sim_ptx PRIVATE -Wa,-muse-unaligned-vector-move)
+endif()
 option(BARECUDA_SANITIZE_INTERPRETER "Let a sanitizer build instrument the PTX interpreter" ON)
 mark_as_advanced(BARECUDA_SANITIZE_INTERPRETER)
 if(NOT BARECUDA_SANITIZE_INTERPRETER)

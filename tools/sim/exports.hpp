@@ -55,14 +55,31 @@ struct Export<Result(Args...)> {
 
 }  // namespace barecuda::sim
 
+// The lists give only the types of parameters, so these name them p, p0, p00 and so on. A macro cannot call
+// itself, but each scan expands one more step, and BARECUDA_SIM_SCAN makes 40 scans.
+// clang-format off
+#define BARECUDA_SIM_SCAN(...) BARECUDA_SIM_SCAN_9(BARECUDA_SIM_SCAN_9(BARECUDA_SIM_SCAN_9(__VA_ARGS__)))
+#define BARECUDA_SIM_SCAN_9(...) BARECUDA_SIM_SCAN_3(BARECUDA_SIM_SCAN_3(BARECUDA_SIM_SCAN_3(__VA_ARGS__)))
+#define BARECUDA_SIM_SCAN_3(...) BARECUDA_SIM_SCAN_1(BARECUDA_SIM_SCAN_1(BARECUDA_SIM_SCAN_1(__VA_ARGS__)))
+#define BARECUDA_SIM_SCAN_1(...) __VA_ARGS__
+#define BARECUDA_SIM_CALL ()
+#define BARECUDA_SIM_NEXT() BARECUDA_SIM_EACH
+#define BARECUDA_SIM_EACH(form, name, type, ...) \
+  form(type, name) __VA_OPT__(, BARECUDA_SIM_NEXT BARECUDA_SIM_CALL(form, name##0, __VA_ARGS__))
+#define BARECUDA_SIM_PARAMETER(type, name) std::type_identity_t<type> name
+#define BARECUDA_SIM_ARGUMENT(type, name) name
+#define BARECUDA_SIM_PARAMETERS(...) \
+  (__VA_OPT__(BARECUDA_SIM_SCAN(BARECUDA_SIM_EACH(BARECUDA_SIM_PARAMETER, p, __VA_ARGS__))))
+#define BARECUDA_SIM_ARGUMENTS(...) \
+  (__VA_OPT__(BARECUDA_SIM_SCAN(BARECUDA_SIM_EACH(BARECUDA_SIM_ARGUMENT, p, __VA_ARGS__))))
+
 /// Exports each line of a raw list as `implementation::member`, inside an `implementation::Guard`. Expand the
-/// list with it in namespace barecuda::raw, where `implementation` is an alias. An indirect function lets the
-/// list alone, with no parameter names, define the export.
-#define BARECUDA_SIM_EXPORT(member, symbol, need, result, parameters)                                \
-  constexpr char name_##member[] = #symbol; /* NOLINT(modernize-avoid-c-arrays) */                   \
-  extern "C" __attribute__((no_sanitize("address", "thread", "undefined"))) auto resolve_##symbol()  \
-      ->result(*) parameters {                                                                       \
-    return &::barecuda::sim::Export<result parameters>::call<&implementation::member, name_##member, \
-                                                             implementation::Guard>;                 \
-  }                                                                                                  \
-  extern "C" __attribute__((visibility("default"), ifunc("resolve_" #symbol))) result symbol parameters;
+/// list with it in namespace barecuda::raw, where `implementation` is an alias.
+#define BARECUDA_SIM_EXPORT(member, symbol, need, result, parameters)                      \
+  constexpr char name_##member[] = #symbol; /* NOLINT(modernize-avoid-c-arrays) */         \
+  extern "C" BARECUDA_EXPORT result symbol BARECUDA_SIM_PARAMETERS parameters {            \
+    return ::barecuda::sim::Export<result parameters>::                                    \
+        call<&implementation::member, name_##member, implementation::Guard>                \
+            BARECUDA_SIM_ARGUMENTS parameters;                                             \
+  }
+// clang-format on

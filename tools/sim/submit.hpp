@@ -5,49 +5,48 @@
 #include <barecuda/raw/driver_types.hpp>
 #include <barecuda/testing/simulator.hpp>
 
+#include <barecuda/export.hpp>
 #include <cstddef>
 #include <functional>
 #include <string_view>
 
-#pragma GCC visibility push(default)
 namespace barecuda::sim {
 
 /// Queues host work on a stream, or records it if the stream is capturing. Work runs later, so it must copy
 /// what it needs. An exception from it is a device fault.
-raw::Result submit(raw::Stream stream, std::function<void()> work);
+BARECUDA_EXPORT raw::Result submit(raw::Stream stream, std::function<void()> work);
 
-bool stream_exists(raw::Stream stream);
+BARECUDA_EXPORT bool stream_exists(raw::Stream stream);
 
 /// Work throws this to wait for another stream, and is run again later. It cannot be in a conditional's body.
 struct Stalled {};
 
 /// Throws unless these bytes lie within one live allocation.
-void require_memory(const void* start, std::size_t bytes);
+BARECUDA_EXPORT void require_memory(const void* start, std::size_t bytes);
 
 /// Counts a call; returns the status that `Simulator::fail` asked for, or 0.
-int note_call(const char* symbol);
+BARECUDA_EXPORT int note_call(const char* symbol);
 
 /// For a call that a thread-local capture forbids, such as `cublasCreate`: if this thread is in one and not
 /// relaxed, invalidates it and returns true.
-bool breaks_own_capture();
+BARECUDA_EXPORT bool breaks_own_capture();
 /// What `cublasDestroy` does: invalidates every capture in the process.
-void break_all_captures();
+BARECUDA_EXPORT void break_all_captures();
 
 /// The device of the current context; null if there is none.
-const testing::SimulatedDevice* current_device();
+BARECUDA_EXPORT const testing::SimulatedDevice* current_device();
 
 /// Gives a built-in kernel its stand-in. Call it from a `Registration`.
-void define_builtin(std::string_view name, detail::StandIn stand_in);
+BARECUDA_EXPORT void define_builtin(std::string_view name, detail::StandIn stand_in);
 
 /// What `cudaGraphSetConditional` does.
-void set_condition(std::uint64_t handle, bool value);
+BARECUDA_EXPORT void set_condition(std::uint64_t handle, bool value);
 
-// The tensor-map encoders, if a file in tools/sim/kernels defines them. They throw `Status` to refuse.
-[[gnu::weak]] void encode_tiled(raw::TensorMapBytes*, int, unsigned, void*, const std::uint64_t*,
-                                const std::uint64_t*, const unsigned*, const unsigned*, int, int, int, int);
-[[gnu::weak]] void encode_im2col(raw::TensorMapBytes*, int, unsigned, void*, const std::uint64_t*,
-                                 const std::uint64_t*, const int*, const int*, unsigned, unsigned,
-                                 const unsigned*, int, int, int, int);
+// The tensor-map encoders, which tools/sim/kernels defines. They throw `Status` to refuse.
+void encode_tiled(raw::TensorMapBytes*, int, unsigned, void*, const std::uint64_t*, const std::uint64_t*,
+                  const unsigned*, const unsigned*, int, int, int, int);
+void encode_im2col(raw::TensorMapBytes*, int, unsigned, void*, const std::uint64_t*, const std::uint64_t*,
+                   const int*, const int*, unsigned, unsigned, const unsigned*, int, int, int, int);
 
 /// A namespace-scope `const Registration gemm_stand_ins(define_them);` in tools/sim/kernels/ adds stand-ins.
 struct Registration {
@@ -55,4 +54,3 @@ struct Registration {
 };
 
 }  // namespace barecuda::sim
-#pragma GCC visibility pop

@@ -30,13 +30,12 @@ bc::AnyView* new_tensor(bc::NativeStream native, const Body& body) {
 
 }  // namespace
 
-#pragma GCC visibility push(default)
 extern "C" {
 
-const char* layers_error() { return last_error.c_str(); }
+BARECUDA_EXPORT const char* layers_error() { return last_error.c_str(); }
 
 /// `folders` ends with null. It matters only if cuBLAS and cuDNN are not yet in the process.
-void* layers_open(int ordinal, const char* const* folders) {
+BARECUDA_EXPORT void* layers_open(int ordinal, const char* const* folders) {
   return guarded([&]() -> void* {
     bc::Profile profile = bc::Profile::with_libraries();
     for (; *folders != nullptr; ++folders) profile.search_folders.emplace_back(*folders);
@@ -44,20 +43,20 @@ void* layers_open(int ordinal, const char* const* folders) {
   });
 }
 
-bc::AnyView* layers_import(bc::NativeStream native, DLManagedTensorVersioned* tensor) {
+BARECUDA_EXPORT bc::AnyView* layers_import(bc::NativeStream native, DLManagedTensorVersioned* tensor) {
   return new_tensor(native, [&](const bc::Stream& stream) { return bc::from_dlpack(stream, tensor); });
 }
 
-DLManagedTensorVersioned* layers_export(bc::NativeStream native, const bc::AnyView* view) {
+BARECUDA_EXPORT DLManagedTensorVersioned* layers_export(bc::NativeStream native, const bc::AnyView* view) {
   return guarded([&] { return bc::to_dlpack(bc::Stream::borrow(gpu.value(), native), *view); });
 }
 
-void* layers_address(const bc::AnyView* view) { return view->data(); }
+BARECUDA_EXPORT void* layers_address(const bc::AnyView* view) { return view->data(); }
 
-void layers_drop(const bc::AnyView* view) { delete view; }
+BARECUDA_EXPORT void layers_drop(const bc::AnyView* view) { delete view; }
 
-bc::AnyView* layers_normal(bc::NativeStream native, const std::int64_t* extents, std::size_t rank,
-                           std::uint64_t seed) {
+BARECUDA_EXPORT bc::AnyView* layers_normal(bc::NativeStream native, const std::int64_t* extents,
+                                           std::size_t rank, std::uint64_t seed) {
   return new_tensor(native, [&](const bc::Stream& stream) {
     auto out = bc::AnyView::uninitialized(stream, bc::DType::f32, bc::Shape(std::span(extents, rank)));
     bc::fill_normal(stream, out, seed);
@@ -65,7 +64,8 @@ bc::AnyView* layers_normal(bc::NativeStream native, const std::int64_t* extents,
   });
 }
 
-bc::AnyView* layers_matmul(bc::NativeStream native, const bc::AnyView* a, const bc::AnyView* b) {
+BARECUDA_EXPORT bc::AnyView* layers_matmul(bc::NativeStream native, const bc::AnyView* a,
+                                           const bc::AnyView* b) {
   return new_tensor(native, [&](const bc::Stream& stream) {
     auto out = bc::AnyView::uninitialized(stream, a->dtype(), {a->shape()[0], b->shape()[1]});
     bc::matmul(stream, bc::Matmul::of(*a, *b, out), *a, *b, out);
@@ -73,7 +73,8 @@ bc::AnyView* layers_matmul(bc::NativeStream native, const bc::AnyView* a, const 
   });
 }
 
-bc::AnyView* layers_conv2d(bc::NativeStream native, const bc::AnyView* images, const bc::AnyView* filter) {
+BARECUDA_EXPORT bc::AnyView* layers_conv2d(bc::NativeStream native, const bc::AnyView* images,
+                                           const bc::AnyView* filter) {
   return new_tensor(native, [&](const bc::Stream& stream) {
     const bc::Shape& x = images->shape();
     const bc::Shape& w = filter->shape();
@@ -86,4 +87,3 @@ bc::AnyView* layers_conv2d(bc::NativeStream native, const bc::AnyView* images, c
 }
 
 }  // extern "C"
-#pragma GCC visibility pop

@@ -15,6 +15,17 @@ namespace barecuda::detail {
 
 struct KernelState;
 
+/// Whether converting the integer `given` to `result` kept its value.
+template <class Result, class Given>
+constexpr bool is_same_number(Result result, Given given) noexcept {
+  if constexpr (std::is_floating_point_v<Result>) {
+    // The largest integers round up to a power of two that cannot be converted back.
+    constexpr auto half_of_the_range = (std::numeric_limits<Given>::max() >> 1) + 1;
+    if (result / 2 >= static_cast<Result>(half_of_the_range)) return false;
+  }
+  return static_cast<Given>(result) == given && (result > 0) == (given > 0);
+}
+
 /// One parameter as the host declares it.
 struct Parameter {
   enum class Kind : std::uint8_t { pointer, integer, floating, bytes };
@@ -61,15 +72,13 @@ struct Argument {
     } else if constexpr (std::is_same_v<A, Extent>) {
       return convert(site, given.value());
     } else if constexpr (Integer<A> && (Integer<P> || std::is_floating_point_v<P>)) {
-      // long double holds every 64-bit integer exactly, on x86-64 and aarch64 alike.
       const auto result = static_cast<P>(given);
-      if (static_cast<long double>(result) != static_cast<long double>(given)) {
-        refuse_value(site, std::to_string(given), sizeof(P));
-      }
+      if (!is_same_number(result, given)) refuse_value(site, std::to_string(given), sizeof(P));
       return result;
     } else if constexpr (std::is_floating_point_v<A> && std::is_floating_point_v<P>) {
-      if (std::isfinite(given) && static_cast<long double>(std::abs(given)) >
-                                      static_cast<long double>(std::numeric_limits<P>::max())) {
+      using Wider = std::common_type_t<A, P>;
+      if (std::isfinite(given) &&
+          static_cast<Wider>(std::abs(given)) > static_cast<Wider>(std::numeric_limits<P>::max())) {
         refuse_value(site, std::to_string(given), sizeof(P));
       }
       return static_cast<P>(given);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,8 +12,11 @@ struct Variable {
   std::string value;
 };
 
-/// The whole environment of this process.
+/// The whole environment of this process. Windows ignores the case of names, so there they are in capitals.
 std::vector<Variable> environment();
+
+/// The value of one variable, if it is set.
+std::optional<std::string> variable(const char* name);
 
 /// The entries of a variable such as PATH. A program with raised privileges sees none, since its caller must
 /// not choose the code that it loads.

@@ -2,7 +2,9 @@
 
 #include <barecuda/export.hpp>
 
+#include <array>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -22,10 +24,16 @@ void* find_open_library(const std::string& name) noexcept;
 /// The name that it was opened by, with links unresolved.
 std::filesystem::path library_path(void* library);
 
-/// The program's run path and the system's default folders, in the dynamic loader's order.
+/// The program's run path and the system's default folders, in the dynamic loader's order. Windows has only
+/// its system folder.
 std::vector<std::filesystem::path> library_folders();
 
 /// The real name of each library in the process.
 std::vector<std::filesystem::path> open_libraries();
+
+using FileVersion = std::array<int, 4>;
+
+/// The version that a DLL's resources record, which is read without running it. No ELF file has one.
+std::optional<FileVersion> library_version(const std::filesystem::path& file);
 
 }  // namespace barecuda::detail::os

@@ -14,6 +14,7 @@ int process_id() noexcept;
 /// The file of the running program, or nothing if the system will not say.
 std::filesystem::path program_path();
 
+/// Whether it is a terminal that takes escape sequences.
 bool standard_error_is_terminal() noexcept;
 
 struct Program {

@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "base/fail.hpp"
+#include "base/os/environment.hpp"
 #include "base/policy.hpp"
 #include "core/device/device.hpp"
 #include "core/device/internals.hpp"
@@ -68,9 +69,9 @@ void check_device(const DriverInfo& driver, const DeviceInfo& device, DeviceChec
 }
 
 [[noreturn]] void refuse_ordinal(Extent ordinal, int count) {
-  const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
+  const auto visible = os::variable("CUDA_VISIBLE_DEVICES");
   fail(ErrorKind::no_device, "there is no GPU ", ordinal, ": the driver shows ", count,
-       visible == nullptr ? "" : cat(", under CUDA_VISIBLE_DEVICES='", visible, "'"), "; probe() lists them");
+       !visible ? "" : cat(", under CUDA_VISIBLE_DEVICES='", *visible, "'"), "; probe() lists them");
 }
 
 void accept_any(const DriverInfo& /*driver*/, const DeviceInfo& /*device*/) {}

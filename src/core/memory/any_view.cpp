@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/fail.hpp"
+#include "base/overflow.hpp"
 #include "core/device/internals.hpp"
 
 namespace barecuda {
@@ -185,8 +186,8 @@ AnyView AnyView::restride(const Shape& shape, std::span<const std::int64_t> stri
   bool fits = true;
   for (std::size_t axis = 0; axis < shape.rank(); ++axis) {
     std::int64_t reach = 0;
-    fits = fits && strides[axis] >= 0 && !__builtin_mul_overflow(strides[axis], shape[axis] - 1, &reach) &&
-           !__builtin_add_overflow(last, reach, &last);
+    fits = fits && strides[axis] >= 0 && !detail::multiply_overflows(strides[axis], shape[axis] - 1, reach) &&
+           !detail::add_overflows(last, reach, last);
   }
   if (!fits || static_cast<std::size_t>(last) >= span_size()) {
     refuse_view(*this, "spans ", span_size(), " elements, which do not hold shape ", shape, " with strides [",

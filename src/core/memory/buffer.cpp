@@ -1,6 +1,7 @@
 #include "core/memory/buffer.hpp"
 
 #include "base/fail.hpp"
+#include "base/overflow.hpp"
 #include "core/graph/capture.hpp"
 #include "core/order/gate.hpp"
 #include "core/trace/tracer.hpp"
@@ -11,7 +12,8 @@ namespace {
 
 std::size_t byte_size(Element element, const Shape& shape) {
   std::int64_t bytes = 0;
-  if (__builtin_mul_overflow(shape.size(), element.bytes, &bytes)) {
+  if (multiply_overflows(static_cast<std::int64_t>(shape.size()), static_cast<std::int64_t>(element.bytes),
+                         bytes)) {
     fail(ErrorKind::invalid_argument, "the size of shape ", shape, " at ", element.bytes,
          " bytes an element overflows 64 bits");
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/fail.hpp"
+#include "base/overflow.hpp"
 #include "core/graph/capture.hpp"
 #include "core/order/gate.hpp"
 
@@ -47,7 +48,7 @@ void PinnedBlock::wait(bool write) const {
 
 PinnedBytes::PinnedBytes(const Stream& stream, Extent count, std::size_t element_bytes) {
   std::int64_t bytes = 0;
-  if (__builtin_mul_overflow(count.value(), element_bytes, &bytes)) {
+  if (multiply_overflows(count.value(), static_cast<std::int64_t>(element_bytes), bytes)) {
     fail(ErrorKind::invalid_argument, "the size of a pinned buffer of ", count,
          " elements overflows 64 bits");
   }

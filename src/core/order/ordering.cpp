@@ -13,7 +13,7 @@ Point* place_of_read(History& history, const Timeline& timeline) noexcept {
   return std::ranges::lower_bound(history.reads, &timeline, std::less<>(), &Point::timeline);
 }
 
-[[gnu::cold]] void make_room_for_read(History& history) {
+BARECUDA_COLD void make_room_for_read(History& history) {
   const auto finished = [](const Point& read) { return read.timeline->finished(read.tick); };
   const Point* kept = std::ranges::remove_if(history.reads, finished).begin();
   // A finished read shows that the write has finished, so its stream need not wait for that a second time.
@@ -155,7 +155,7 @@ inline void Ordering::note_write(History& history, Point use, Waits& waits) cons
   history.write = use;
 }
 
-[[gnu::noinline]] void Ordering::clear_hazards(History& history, Point write, Waits& waits) const {
+BARECUDA_NOINLINE void Ordering::clear_hazards(History& history, Point write, Waits& waits) const {
   bool shared = history.write.timeline != nullptr && history.write.timeline != write.timeline;
   history.for_each_hazard(true, [&](const Point& hazard) {
     if (hazard.timeline == write.timeline) return;
@@ -173,7 +173,7 @@ inline void Ordering::note_read(History& history, Point use, Waits& waits) const
   history.latest_read->tick = use.tick;
 }
 
-[[gnu::noinline]] Point* Ordering::find_or_add_read(History& history, Point read, Waits& waits) const {
+BARECUDA_NOINLINE Point* Ordering::find_or_add_read(History& history, Point read, Waits& waits) const {
   Point* place = place_of_read(history, *read.timeline);
   // A stream that has read it before already follows the write.
   if (place != history.reads.end() && place->timeline == read.timeline) return place;
@@ -188,7 +188,7 @@ inline void Ordering::note_read(History& history, Point use, Waits& waits) const
   return place;
 }
 
-[[gnu::noinline]] void Ordering::add_wait(Point hazard, Waits& waits) const {
+BARECUDA_NOINLINE void Ordering::add_wait(Point hazard, Waits& waits) const {
   Timeline& other = *hazard.timeline;
   if (other.finished(hazard.tick)) return;
   if (other.wanted_by_ == clock_) {
@@ -201,7 +201,7 @@ inline void Ordering::note_read(History& history, Point use, Waits& waits) const
   waits.insert(waits.end(), hazard);
 }
 
-[[gnu::noinline]] void Ordering::prepare_turn(const Turn& turn, const Work& work, const Waits& waits,
+BARECUDA_NOINLINE void Ordering::prepare_turn(const Turn& turn, const Work& work, const Waits& waits,
                                               const std::exception_ptr& failure) {
   try {
     for (const Point& wait : waits) turn.timeline->follow(wait);
@@ -223,7 +223,7 @@ void Turn::end() const {
     timeline->place_fence(tick);
 }
 
-[[gnu::cold]] void Turn::abandon(const Work& work) const noexcept {
+BARECUDA_COLD void Turn::abandon(const Work& work) const noexcept {
   {
     const std::scoped_lock guard(ordering->books_);
     ordering->tally_.remove(work);
@@ -233,7 +233,7 @@ void Turn::end() const {
   or_log([&] { rest.end(); });
 }
 
-[[gnu::cold]] bool Ordering::is_held(const Timeline& timeline, const Uses& uses) const noexcept {
+BARECUDA_COLD bool Ordering::is_held(const Timeline& timeline, const Uses& uses) const noexcept {
   if (hold_->thread == std::this_thread::get_id()) return false;
   bool held = false;
   for (const Hold* hold = hold_; hold != nullptr; hold = hold->outer) {
@@ -246,7 +246,7 @@ void Turn::end() const {
   return held;
 }
 
-[[gnu::cold]] void Ordering::wait_for_holds(const Timeline& timeline, const Uses& uses) noexcept {
+BARECUDA_COLD void Ordering::wait_for_holds(const Timeline& timeline, const Uses& uses) noexcept {
   if (!is_held(timeline, uses)) return;
   books_.unlock();
   // The lock is fair, so this thread is let in before the holder's next body.
@@ -254,7 +254,7 @@ void Turn::end() const {
   books_.lock();
 }
 
-[[gnu::cold]] void Ordering::submit_held(Timeline& timeline, const Uses& uses, const Work& work,
+BARECUDA_COLD void Ordering::submit_held(Timeline& timeline, const Uses& uses, const Work& work,
                                          Submit to_driver) {
   const Hold hold(*this, timeline, uses);
   const auto nothing = [](NativeStream) {};

@@ -3,6 +3,8 @@
 #include "core/order/history.hpp"
 #include "core/order/work.hpp"
 
+#include <barecuda/export.hpp>
+
 namespace barecuda::detail {
 
 class Ordering;
@@ -18,7 +20,7 @@ struct Turn {
   /// Calls `submit(stream)`, and ends the turn whatever comes of that. It is inlined, so that a launch calls
   /// the driver itself and not from several frames down.
   template <class Submitter>
-  [[gnu::always_inline]] void take(const Work& work, const Submitter& submit) const {
+  BARECUDA_ALWAYS_INLINE void take(const Work& work, const Submitter& submit) const {
     try {
       submit(stream);
     } catch (...) {

@@ -2,6 +2,7 @@
 
 #include "base/json.hpp"
 #include "base/sha256.hpp"
+#include "base/text.hpp"
 #include "core/device/internals.hpp"
 #include "core/trace/ledger.hpp"
 
@@ -28,7 +29,7 @@ Json::Object receipt_json(const Gpu& gpu, const Ledger::Contents& contents, bool
   Json::Object driver{{"release", to_string(gpu.driver().release)}, {"cuda", to_string(gpu.driver().cuda)}};
   Json::Object profile{{"engine", to_string(gpu.profile().engine)}};
   if (with_names) {
-    driver.emplace_back("path", gpu.driver().path.string());
+    driver.emplace_back("path", detail::path_text(gpu.driver().path));
     profile.emplace_back("consumer", gpu.profile().consumer);
   }
   return {{"barecuda", version()},

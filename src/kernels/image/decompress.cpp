@@ -5,17 +5,15 @@
 #include "kernels/image/region.hpp"
 
 // tools/cmake/zstd.cmake gives barecuda a copy of the decoder that defines only these names. It therefore
-// cannot clash with an application's own zstd, and no plugin exports it.
-#pragma GCC visibility push(hidden)
-// NOLINTBEGIN(readability-identifier-naming)
+// cannot clash with an application's own zstd, and no plugin exports it. On Windows they are macros for
+// zstd's own names. NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
-decltype(ZSTD_decompress) barecuda_ZSTD_decompress;
-decltype(ZSTD_getErrorName) barecuda_ZSTD_getErrorName;
-decltype(ZSTD_getFrameContentSize) barecuda_ZSTD_getFrameContentSize;
-decltype(ZSTD_isError) barecuda_ZSTD_isError;
+BARECUDA_HIDDEN decltype(ZSTD_decompress) barecuda_ZSTD_decompress;
+BARECUDA_HIDDEN decltype(ZSTD_getErrorName) barecuda_ZSTD_getErrorName;
+BARECUDA_HIDDEN decltype(ZSTD_getFrameContentSize) barecuda_ZSTD_getFrameContentSize;
+BARECUDA_HIDDEN decltype(ZSTD_isError) barecuda_ZSTD_isError;
 }
 // NOLINTEND(readability-identifier-naming)
-#pragma GCC visibility pop
 
 namespace barecuda::detail {
 

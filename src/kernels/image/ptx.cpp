@@ -3,6 +3,7 @@
 
 #include "base/fail.hpp"
 #include "base/file.hpp"
+#include "base/overflow.hpp"
 #include "kernels/image/formats.hpp"
 #include "kernels/image/ptx_tokens.hpp"
 
@@ -147,8 +148,9 @@ class PtxReader {
       const std::string_view token = next();
       const bool hex = token.starts_with("0x") || token.starts_with("0X");
       std::uint64_t count = 0;
-      const auto parsed = std::from_chars(token.begin() + (hex ? 2 : 0), token.end(), count, hex ? 16 : 10);
-      if (parsed.ec != std::errc() || __builtin_mul_overflow(bytes, count, &bytes) || next() != "]") {
+      const auto parsed =
+          std::from_chars(token.data() + (hex ? 2 : 0), token.data() + token.size(), count, hex ? 16 : 10);
+      if (parsed.ec != std::errc() || multiply_overflows(bytes, count, bytes) || next() != "]") {
         refuse(token, "this is not an array's length");
       }
     }

@@ -136,7 +136,7 @@ double cost_of(const Sizes& sizes, const Hardware& hardware, const Choice& choic
 
 void for_each_choice(const Sizes& sizes, const Hardware& hardware, detail::FunctionRef<void(Choice)> visit) {
   for (const Family& family : families_of(sizes.type, hardware.tier)) {
-    const auto* depth = std::ranges::find_if(family.depths, [&](int most) { return most >= sizes.depth; });
+    const auto depth = std::ranges::find_if(family.depths, [&](int most) { return most >= sizes.depth; });
     if (depth == family.depths.end()) continue;
     const Choice choice{family.unit, family.rows, *depth};
     if (family.unit == Unit::wgmma ||

@@ -25,26 +25,26 @@ void transform(std::complex<float>* data, std::size_t length, int sign) {
 
 }  // namespace
 
-#pragma GCC visibility push(default)
 extern "C" {
 
-int cufftCreate(int* /*plan*/) { return barecuda::sim::current_device() != nullptr ? 0 : 5; }
-int cufftDestroy(int /*plan*/) { return 0; }
-int cufftSetAutoAllocation(int /*plan*/, int /*automatic*/) { return 0; }
-int cufftSetWorkArea(int /*plan*/, void* /*area*/) { return 0; }
+BARECUDA_EXPORT int cufftCreate(int* /*plan*/) { return barecuda::sim::current_device() != nullptr ? 0 : 5; }
+BARECUDA_EXPORT int cufftDestroy(int /*plan*/) { return 0; }
+BARECUDA_EXPORT int cufftSetAutoAllocation(int /*plan*/, int /*automatic*/) { return 0; }
+BARECUDA_EXPORT int cufftSetWorkArea(int /*plan*/, void* /*area*/) { return 0; }
 
-int cufftMakePlan1d(int /*plan*/, int length, int /*type*/, int /*batch*/, std::size_t* bytes) {
+BARECUDA_EXPORT int cufftMakePlan1d(int /*plan*/, int length, int /*type*/, int /*batch*/,
+                                    std::size_t* bytes) {
   planned_length = length;
   *bytes = 0;
   return 0;
 }
 
-int cufftSetStream(int /*plan*/, barecuda::raw::Stream stream) {
+BARECUDA_EXPORT int cufftSetStream(int /*plan*/, barecuda::raw::Stream stream) {
   planned_stream = stream;
   return 0;
 }
 
-int cufftExecC2C(int /*plan*/, void* /*input*/, void* output, int sign) {
+BARECUDA_EXPORT int cufftExecC2C(int /*plan*/, void* /*input*/, void* output, int sign) {
   const auto work = [=, length = static_cast<std::size_t>(planned_length)] {
     transform(static_cast<std::complex<float>*>(output), length, sign);
   };
@@ -52,4 +52,3 @@ int cufftExecC2C(int /*plan*/, void* /*input*/, void* output, int sign) {
 }
 
 }  // extern "C"
-#pragma GCC visibility pop

@@ -1,1 +1,3 @@
-extern "C" [[gnu::visibility("default")]] int stand_in() { return 0; }
+#include <barecuda/export.hpp>
+
+extern "C" BARECUDA_EXPORT int stand_in() { return 0; }

@@ -10,16 +10,19 @@
 namespace barecuda::test {
 namespace {
 
-[[gnu::constructor]] void log_images_if_asked() {
+bool log_images_if_asked() noexcept {
   static const char* const file = std::getenv("TEST_IMAGE_LOG");
-  if (file == nullptr) return;
+  if (file == nullptr) return false;
   detail::load_observer = [](const Gpu& gpu, const ArtifactId& id) {
     // Each line is one write, since many tests append at once.
     std::ofstream(file, std::ios::app)
         << detail::cat(id.sha256, '\t', gpu.driver().provider, '\t', gpu.info().name, ", driver ",
                        gpu.driver().release, '\n');
   };
+  return true;
 }
+
+[[maybe_unused]] const bool logs_images = log_images_if_asked();
 
 }  // namespace
 }  // namespace barecuda::test

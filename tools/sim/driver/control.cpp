@@ -105,13 +105,9 @@ const detail::StandIn* find_stand_in(std::string_view name) {
   return nullptr;
 }
 
-extern "C" [[gnu::visibility("default")]] detail::SimulatorControl* barecuda_sim_control() {
-  return &controller();
-}
+extern "C" BARECUDA_EXPORT detail::SimulatorControl* barecuda_sim_control() { return &controller(); }
 
 /// Its presence is also what tells the loader that this is not a real driver.
-extern "C" [[gnu::visibility("default")]] const char* barecuda_sim_release() {
-  return machine().release.c_str();
-}
+extern "C" BARECUDA_EXPORT const char* barecuda_sim_release() { return machine().release.c_str(); }
 
 }  // namespace barecuda::sim

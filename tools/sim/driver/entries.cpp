@@ -73,7 +73,7 @@ int blocks_per_sm(Entry& entry, std::size_t threads, std::size_t dynamic_shared_
   return std::min(sm.blocks, static_cast<int>(std::min(by_shared, by_threads)));
 }
 
-extern "C" [[gnu::visibility("default")]] detail::SignatureExport barecuda_sim_note_signature;
+extern "C" BARECUDA_EXPORT detail::SignatureExport barecuda_sim_note_signature;
 
 void barecuda_sim_note_signature(raw::Entry entry, const detail::Parameter* declared, std::size_t count) {
   const std::scoped_lock guard(lock());

@@ -190,7 +190,6 @@ void api::tensor_map_encode_tiled(TensorMapBytes* map, int type, unsigned rank, 
                                   const std::uint64_t* extents, const std::uint64_t* strides,
                                   const unsigned* box, const unsigned* steps, int interleave, int swizzle,
                                   int promotion, int fill) {
-  require(&encode_tiled != nullptr, Result::not_supported);
   encode_tiled(map, type, rank, start, extents, strides, box, steps, interleave, swizzle, promotion, fill);
 }
 
@@ -199,7 +198,6 @@ void api::tensor_map_encode_im2col(TensorMapBytes* map, int type, unsigned rank,
                                    const int* lower, const int* upper, unsigned channels, unsigned pixels,
                                    const unsigned* steps, int interleave, int swizzle, int promotion,
                                    int fill) {
-  require(&encode_im2col != nullptr, Result::not_supported);
   encode_im2col(map, type, rank, start, extents, strides, lower, upper, channels, pixels, steps, interleave,
                 swizzle, promotion, fill);
 }

@@ -144,7 +144,7 @@ void attach_code(Module& module, std::string_view bytes, const ImageInfo& image)
 
 }  // namespace
 
-extern "C" [[gnu::visibility("default")]] detail::OriginNote::Export barecuda_sim_note_origin;
+extern "C" BARECUDA_EXPORT detail::OriginNote::Export barecuda_sim_note_origin;
 
 void barecuda_sim_note_origin(const detail::EmbeddedOrigin* origin) { noted_origin = origin; }
 

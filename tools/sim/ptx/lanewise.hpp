@@ -3,6 +3,7 @@
 // Turns a function of one thread's values into the handler for a warp. The handler computes all 32 lanes in a
 // loop that the compiler vectorises, and keeps the active ones, so the function must accept any bits.
 
+#include <barecuda/export.hpp>
 #include <type_traits>
 #include <utility>
 
@@ -11,7 +12,7 @@
 namespace barecuda::sim::ptx {
 
 template <class T>
-[[gnu::always_inline]] inline T lane_value(const Warp& warp, Value value, u32 lane) noexcept {
+BARECUDA_ALWAYS_INLINE inline T lane_value(const Warp& warp, Value value, u32 lane) noexcept {
   if constexpr (std::is_same_v<T, bool>) {
     return (warp.predicates[value.low] & lane_bits[lane]) != 0;
   } else if constexpr (sizeof(T) == 8) {
@@ -34,7 +35,7 @@ struct Lanewise<Function, R (Function::*)(Arguments...) const> {
 
  private:
   template <std::size_t... I>
-  [[gnu::always_inline]] static void apply(Warp& warp, const Operation& operation, Mask active,
+  BARECUDA_ALWAYS_INLINE static void apply(Warp& warp, const Operation& operation, Mask active,
                                            std::index_sequence<I...> /*arguments*/) {
     const Value to = operation.values[0];
     const std::array from{operation.values[I + 1]...};
@@ -61,10 +62,9 @@ struct Lanewise<Function, R (Function::*)(Arguments...) const> {
   }
 };
 
-#ifdef __x86_64__
+#ifdef BARECUDA_AVX2
 template <Handler handler>
-[[gnu::target("avx2,fma"), gnu::flatten]] void with_avx2(Warp& warp, const Operation& operation,
-                                                         Mask active) {
+BARECUDA_AVX2 BARECUDA_FLATTEN void with_avx2(Warp& warp, const Operation& operation, Mask active) {
   handler(warp, operation, active);
 }
 #endif
@@ -73,8 +73,8 @@ template <Handler handler>
 /// are the same bits. Only the few handlers that gain much are worth compiling twice.
 template <Handler handler>
 Handler accelerated() noexcept {
-#ifdef __x86_64__
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return with_avx2<handler>;
+#ifdef BARECUDA_AVX2
+  if (BARECUDA_CPU_HAS_AVX2) return with_avx2<handler>;
 #endif
   return handler;
 }

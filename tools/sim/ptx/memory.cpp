@@ -25,7 +25,7 @@ class Locator {
   Locator(Warp& warp, u32 bytes, u32 alignment, Intent intent) noexcept
       : warp_(warp), cluster_(*warp.cluster), bytes_(bytes), alignment_(alignment), intent_(intent) {}
 
-  [[gnu::always_inline]] std::byte* operator()(u32 lane, Space space, u64 address) {
+  BARECUDA_ALWAYS_INLINE std::byte* operator()(u32 lane, Space space, u64 address) {
     if ((address & (alignment_ - 1)) != 0) refuse_misaligned(lane, space, address);
     const auto offset = static_cast<u32>(address);
     switch (space) {
@@ -73,7 +73,7 @@ class Locator {
                   cluster_.shared.data() + std::size_t{rank} * cluster_.shared_stride);
   }
 
-  [[gnu::noinline]] void find_region(u32 lane, u64 address) {
+  BARECUDA_NOINLINE void find_region(u32 lane, u64 address) {
     for (const Region& recent : cluster_.recent_regions) {
       if (holds(recent, address, bytes_)) return enter(lane, recent);
     }

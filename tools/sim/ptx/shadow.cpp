@@ -32,7 +32,7 @@ class Shadow::Accessor {
   const u32* clock_;
 };
 
-[[gnu::noinline]] void Shadow::split(u32 cell) {
+BARECUDA_NOINLINE void Shadow::split(u32 cell) {
   const Cell whole = cells_[cell];
   cells_[cell].quarters = static_cast<u32>(cells_.size());
   cells_.insert(cells_.end(), 4, whole);
@@ -55,7 +55,7 @@ void Shadow::visit(u32 offset, u32 bytes, const Visit& visit_cell) {
   }
 }
 
-[[gnu::flatten]] void Shadow::read(const Warp& warp, Mask lanes, const Lanes& offsets, u32 bytes,
+BARECUDA_FLATTEN void Shadow::read(const Warp& warp, Mask lanes, const Lanes& offsets, u32 bytes,
                                    Unwritten unwritten) {
   const Accessor first(warp, cluster_.order.now());
   for_each_lane(lanes, [&](u32 lane) {
@@ -69,7 +69,7 @@ void Shadow::visit(u32 offset, u32 bytes, const Visit& visit_cell) {
   });
 }
 
-[[gnu::flatten]] void Shadow::store(const Warp& warp, u32 time, Mask lanes, const Lanes& offsets, u32 bytes,
+BARECUDA_FLATTEN void Shadow::store(const Warp& warp, u32 time, Mask lanes, const Lanes& offsets, u32 bytes,
                                     Mask changing) {
   const Accessor first(warp, time);
   for_each_lane(lanes, [&](u32 lane) {
@@ -101,7 +101,7 @@ void Shadow::finish_copy(Mask lanes, const Lanes& offsets, u32 bytes, u32 time) 
   });
 }
 
-[[gnu::noinline]] void Shadow::report(Access access, std::string_view verb, u32 offset, Access earlier,
+BARECUDA_NOINLINE void Shadow::report(Access access, std::string_view verb, u32 offset, Access earlier,
                                       std::string_view earlier_kind) const {
   using detail::cat;
   const u32 lane = access.thread() % warp_size;

@@ -3,6 +3,7 @@
 #include <barecuda/testing/simulator.hpp>
 
 #include "base/os/library.hpp"
+#include "base/os/system.hpp"
 #include "sim/control.hpp"
 
 namespace barecuda::testing {
@@ -12,7 +13,8 @@ Simulator::Simulator(const SimulatedMachine& machine, const std::filesystem::pat
   if (library.empty()) {
     throw Error(ErrorKind::invalid_argument,
                 "the simulator's path is not known; link barecuda::testing, or pass the path of "
-                "libbarecuda-sim-driver.so");
+                "libbarecuda-sim-driver" +
+                    std::string(detail::os::library_extension));
   }
   void* entry = detail::os::find_export(detail::os::open_library(library), "barecuda_sim_control");
   if (entry == nullptr) {

@@ -19,6 +19,11 @@ std::vector<Variable> environment() {
   return variables;
 }
 
+std::optional<std::string> variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? std::optional<std::string>(value) : std::nullopt;
+}
+
 std::vector<std::filesystem::path> paths_in_variable(const char* name) {
   const char* value = ::secure_getenv(name);
   if (value == nullptr) return {};

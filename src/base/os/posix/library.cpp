@@ -52,4 +52,6 @@ std::vector<fs::path> open_libraries() {
   return files;
 }
 
+std::optional<FileVersion> library_version(const fs::path& /*file*/) { return std::nullopt; }
+
 }  // namespace barecuda::detail::os

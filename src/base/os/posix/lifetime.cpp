@@ -6,7 +6,8 @@
 
 #include <atomic>
 #include <cstdlib>
-#include <memory>
+
+#include "base/os/hook_stack.hpp"
 
 // `exit` and `dlclose` both run a library's `atexit` handlers and its finalizers, but in opposite orders:
 //   exit:    handlers and the destructors of globals, then finalizers
@@ -25,30 +26,6 @@ Ending settle(Ending seen) noexcept {
   Ending first = Ending::none;
   return ending.compare_exchange_strong(first, seen) ? seen : first;
 }
-
-/// It has no destructor, so that it outlives every global. Any thread may push, but only one pops.
-class HookStack {
- public:
-  void push(Hook hook) {
-    auto* node = new Node{hook, top_};
-    while (!top_.compare_exchange_weak(node->next, node)) continue;
-  }
-
-  /// Null if there is none.
-  Hook pop() noexcept {
-    Node* node = top_;
-    while (node != nullptr && !top_.compare_exchange_weak(node, node->next)) continue;
-    const std::unique_ptr<Node> taken(node);
-    return taken ? taken->hook : nullptr;
-  }
-
- private:
-  struct Node {
-    Hook hook;
-    Node* next;
-  };
-  std::atomic<Node*> top_ = nullptr;
-};
 
 constinit HookStack exit_hooks;
 constinit HookStack unload_hooks;

@@ -28,5 +28,5 @@ std::string load_file_in_plugin(const std::string& file) {
 
 }  // namespace
 
-extern "C" [[gnu::visibility("default")]] const Plugin plugin{open_plugin, compute_in_plugin,
-                                                              load_file_in_plugin, [] { runtime.reset(); }};
+extern "C" BARECUDA_EXPORT const Plugin plugin{open_plugin, compute_in_plugin, load_file_in_plugin,
+                                               [] { runtime.reset(); }};

@@ -19,7 +19,7 @@ std::optional<Model> model;
 
 }  // namespace
 
-extern "C" [[gnu::visibility("default")]] void run_model(const ModelRequest& request) {
+extern "C" BARECUDA_EXPORT void run_model(const ModelRequest& request) {
   using namespace barecuda;
   const Gpu gpu = Gpu::open(0, Profile::with_libraries(), {.driver_path = request.driver});
   model = {gpu, DeviceTensor<float>::zeros(gpu, {1 << 20})};

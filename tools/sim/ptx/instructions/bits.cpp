@@ -196,7 +196,10 @@ void decode_brev(Decoder& d) {
   const auto reverse = [](u64 a) {
     a = (a & 0x5555555555555555U) << 1U | (a >> 1U & 0x5555555555555555U);
     a = (a & 0x3333333333333333U) << 2U | (a >> 2U & 0x3333333333333333U);
-    return u64{__builtin_bswap64((a & 0x0f0f0f0f0f0f0f0fU) << 4U | (a >> 4U & 0x0f0f0f0f0f0f0f0fU))};
+    a = (a & 0x0f0f0f0f0f0f0f0fU) << 4U | (a >> 4U & 0x0f0f0f0f0f0f0f0fU);
+    a = (a & 0x00ff00ff00ff00ffU) << 8U | (a >> 8U & 0x00ff00ff00ff00ffU);
+    a = (a & 0x0000ffff0000ffffU) << 16U | (a >> 16U & 0x0000ffff0000ffffU);
+    return a << 32U | a >> 32U;
   };
   const Value reversed = d.compute(reverse, d.source(1, type));
   d.assign(0, type.wide() ? reversed : Value{reversed.high}, type);

@@ -34,10 +34,11 @@ Value integer_to_float(Decoder& d, Type to, Type from) {
   const Value value = integer_source(d, 1, from);
   const bool saturate = d.take("sat");
   const Value result = with_integer(from, [&]<class From>(From) {
-    // A long double holds any integer exactly.
     const auto to_odd = [](From x) {
       const auto near = static_cast<double>(x);
-      return round_to_odd(near, static_cast<double>(static_cast<long double>(x) - near));
+      // A double holds each of the two parts exactly, and so their sum's rounding error too.
+      const auto low = static_cast<From>(x & 0xffff);
+      return round_to_odd(near, (static_cast<double>(x - low) - near) + static_cast<double>(low));
     };
     if (to.bits == 16) return d.compute(to_odd, value);
     const RoundingScope scope(d, rounding);

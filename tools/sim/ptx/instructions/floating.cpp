@@ -194,7 +194,11 @@ void decode_testp(Decoder& d) {
                       [&]<class T>(T) {
                         return d.compute(
                             [](T a, u32 set) {
-                              return has_lane(set, static_cast<u32>(__builtin_fpclassify(4, 3, 2, 1, 0, a)));
+                              // Zero, subnormal, normal, infinite and NaN are the classes 0 to 4.
+                              const u32 kind = u32{a != 0} +
+                                               u32{!(std::abs(a) < std::numeric_limits<T>::min())} +
+                                               u32{!std::isfinite(a)} + u32{std::isnan(a)};
+                              return has_lane(set, kind);
                             },
                             d.source(1, type), d.constant(wanted));
                       }),

@@ -7,8 +7,15 @@
 namespace barecuda::sim::ptx {
 namespace {
 
-__extension__ using u128 = unsigned __int128;
-__extension__ using s128 = __int128;
+/// The upper 64 bits of a product of 128.
+u64 upper_half(u64 x, u64 y) noexcept {
+  constexpr u64 low = 0xffffffff;
+  const u64 middle = (x >> 32U) * (y & low) + ((x & low) * (y & low) >> 32U);
+  return (x >> 32U) * (y >> 32U) + (middle >> 32U) + (((x & low) * (y >> 32U) + (middle & low)) >> 32U);
+}
+
+/// The same in two's complement, where a negative factor is 2^64 less than its bits.
+u64 signed_upper_half(u64 x, u64 y) noexcept { return upper_half(x, y) - (x >> 63U) * y - (y >> 63U) * x; }
 
 constexpr Value carry{carry_predicate};
 
@@ -85,9 +92,8 @@ Value integer_product(Decoder& d, Type& type) {
     return part == high ? Value{full.high} : full;
   }
   if (part == wide) d.unsupported();
-  return narrow.is_signed()
-             ? d.compute([](s64 x, s64 y) { return static_cast<s64>(s128{x} * y >> 64); }, a, b)
-             : d.compute([](u64 x, u64 y) { return static_cast<u64>(u128{x} * y >> 64U); }, a, b);
+  return narrow.is_signed() ? d.compute([](u64 x, u64 y) { return signed_upper_half(x, y); }, a, b)
+                            : d.compute([](u64 x, u64 y) { return upper_half(x, y); }, a, b);
 }
 
 void decode_integer_multiply(Decoder& d) {

@@ -142,18 +142,18 @@ void multiply_floats(Warp& warp, const Operation& operation, Mask active) {
       top[j] = half_sums && own != no_exponent ? std::max(own, -14) : own;
     }
     // Unrolling by k leaves loops over the eight columns, each of which is one vector.
-#pragma GCC unroll 16
+    BARECUDA_UNROLL(16)
     for (u32 k = 0; k < depth; ++k) {
       const s32 x = a.exponent[In::a_at(i, k)];
       const s32* y = &b.exponent[In::b_at(k, 0)];
-#pragma GCC unroll 1
+      BARECUDA_UNROLL(1)
       for (std::size_t j = 0; j < tile_columns; ++j) top[j] = std::max(top[j], x + y[j]);
     }
-#pragma GCC unroll 16
+    BARECUDA_UNROLL(16)
     for (u32 k = 0; k < depth; ++k) {
       const u32 x = In::a_at(i, k);
       const std::size_t y = In::b_at(k, 0);
-#pragma GCC unroll 1
+      BARECUDA_UNROLL(1)
       for (std::size_t j = 0; j < tile_columns; ++j) {
         const float scale = power(a.exponent[x] + b.exponent[y + j] + (kept_bits - top[j]));
         sum[j] += static_cast<s32>(a.significand[x] * b.significand[y + j] * scale);
