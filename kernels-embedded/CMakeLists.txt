@@ -9,7 +9,7 @@ endfunction()
 
 file(GLOB projects CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */kernels.json)
 list(TRANSFORM projects REPLACE "/.*" "")
-list(REMOVE_ITEM projects demo)  # The CLI's own.
+list(REMOVE_ITEM projects bench)  # The CLI's own.
 foreach(name IN LISTS projects)
   barecuda_embed_builtin(barecuda ${name})
 endforeach()

@@ -1,5 +1,5 @@
 barecuda_test(examples GPU)
-target_link_libraries(test_examples PRIVATE decode_kernels pipeline_kernels)
+target_link_libraries(test_examples PRIVATE pipeline_kernels)
 
 # Where there is a Python, the example registers this test itself.
 find_package(Python3 COMPONENTS Interpreter QUIET)

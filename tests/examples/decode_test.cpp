@@ -5,7 +5,7 @@
 
 TEST_CASE("the decoder gives the CPU's tokens, in one launch and with no wait") {
   const bc::test::Rig rig;
-  const auto gpu = rig.open<DecodeKernels>();
+  const bc::Gpu gpu = rig.open();
   const Model model(1);
   Decoder decoder(gpu, model, 40);
   for (const std::vector<int>& prompt : {std::vector{7}, std::vector{95, 0, 41, 41, 12}}) {

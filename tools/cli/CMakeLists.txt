@@ -16,6 +16,6 @@ foreach(target barecuda_commands barecuda_cli)
   barecuda_use_internals(${target})
 endforeach()
 
-barecuda_embed_builtin(barecuda_commands demo)
+barecuda_embed_builtin(barecuda_commands bench)
 add_dependencies(barecuda_cli barecuda_testing)  # For --simulate.
 include(../bench/shapes.cmake)

@@ -1,7 +1,7 @@
 #include "cli/demo.hpp"
 
 #include <barecuda/barecuda.hpp>
-#include <barecuda/embedded/demo.hpp>
+#include <barecuda/ops.hpp>
 
 #include <algorithm>
 #include <chrono>
@@ -15,12 +15,9 @@
 #include "base/os/library.hpp"
 #include "cli/gpu_flags.hpp"
 #include "cli/print.hpp"
-#include "kernels-embedded/demo/entries.hpp"
 
 namespace barecuda::cli {
 namespace {
-
-using detail::DemoKernels;
 
 /// A small classifier: 3x3 convolution with bias and ReLU, average pooling, a linear layer, softmax.
 struct TinyNet {
@@ -67,11 +64,8 @@ struct TinyNet {
     return out;
   }
 
-  [[nodiscard]] Graph record(const Runtime<DemoKernels>& gpu, const TensorView<float>& out) const {
+  [[nodiscard]] Graph record(const Gpu& gpu, const TensorView<float>& out) const {
     using Tensor = DeviceTensor<float>;
-    const Module module = gpu.load(DemoKernels::head);
-    const auto pool = module.kernel<decltype(barecuda_demo_row_means)>("barecuda_demo_row_means");
-    const auto softmax = module.kernel<decltype(barecuda_demo_softmax)>("barecuda_demo_softmax");
     const ConvPlan conv = ConvPlanner(gpu).plan({.n = images,
                                                  .c = colours,
                                                  .h = side,
@@ -89,9 +83,9 @@ struct TinyNet {
       const auto maps = Tensor::uninitialized(gpu, {images, features, pixels});
       const auto pooled = Tensor::uninitialized(gpu, {images, features});
       conv.run(gpu, x, prepared, maps, {.bias = b});
-      pool.launch(gpu, {.grid = images * features, .block = 32}, pooled, maps, pixels);
-      sgemm(gpu, {.m = images, .n = classes, .k = features, .b_transposed = true}, pooled, w, out);
-      softmax.launch(gpu, {.grid = images, .block = 32}, out, classes);
+      ops::reduce(gpu, ops::Reduction::mean, maps, pooled);
+      ops::linear(gpu, pooled, w, out);
+      ops::softmax(gpu, out, out);
     });
   }
 };
@@ -122,7 +116,7 @@ Exit run_demo(const GpuFlags& flags) {
   using Clock = std::chrono::steady_clock;
   const TinyNet net;
   const auto start = Clock::now();
-  const auto gpu = Runtime<DemoKernels>::open(flags.device, flags.profile(), flags.options());
+  const auto gpu = Gpu::open(flags.device, flags.profile(), flags.options());
   const auto out = DeviceTensor<float>::zeros(gpu, {TinyNet::images, TinyNet::classes});
   const Graph graph = net.record(gpu, out);
   graph.launch(gpu);
@@ -134,7 +128,6 @@ Exit run_demo(const GpuFlags& flags) {
   print_line("device     ", gpu.info().name, ", driver ", gpu.driver().release, " (", gpu.driver().provider,
              ')');
   print_line("profile    ", gpu.profile().consumer, ", ", gpu.profile().engine, " engine");
-  print_line("kernels    ", gpu.resolve(DemoKernels::head));
   print_line("graph      convolution, pooling, GEMM and softmax in ", graph.node_count(), " nodes");
   const double error = relative_error(result, net.on_cpu());
   std::printf("check      relative error %.1e against the CPU in FP64: %s\n", error,

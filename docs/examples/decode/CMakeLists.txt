@@ -1,9 +1,13 @@
-add_library(decode_kernels STATIC)
-barecuda_own_target(decode_kernels)
-barecuda_add_kernels(decode_kernels PROJECT kernels ENUM DecodeKernels)
-target_include_directories(decode_kernels PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..)
-target_link_libraries(decode_kernels PUBLIC barecuda::barecuda)
+cmake_minimum_required(VERSION 3.22)
+project(decode LANGUAGES CXX)
+
+if(NOT TARGET barecuda::barecuda)
+  find_package(barecuda REQUIRED)
+endif()
 
 add_executable(decode main.cpp)
-barecuda_own_target(decode)
-target_link_libraries(decode PRIVATE decode_kernels)
+target_link_libraries(decode PRIVATE barecuda::barecuda)
+if(NOT PROJECT_IS_TOP_LEVEL)  # By itself it takes CLI11 from the system's headers.
+  target_link_libraries(decode PRIVATE barecuda_cli11)
+  barecuda_own_target(decode)
+endif()

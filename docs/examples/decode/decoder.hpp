@@ -1,22 +1,24 @@
 #pragma once
 
 #include <barecuda/barecuda.hpp>
+#include <barecuda/ops.hpp>
 
 #include <span>
 #include <stdexcept>
 
-#include "decode_kernels.hpp"
 #include "model.hpp"
 
 namespace bc = barecuda;
+namespace ops = barecuda::ops;
 
 /// Generates `limit` tokens with one graph launch. The position, the KV cache and the choice of each token
 /// stay on the device.
 class Decoder {
  public:
-  Decoder(const bc::Runtime<DecodeKernels>& gpu, const Model& model, int limit)
+  Decoder(const bc::Gpu& gpu, const Model& model, int limit)
       : gpu_(gpu),
-        tokens_(bc::DeviceTensor<int>::uninitialized(gpu, {limit})),
+        tokens_(Ints::uninitialized(gpu, {limit})),
+        prompt_length_(Ints::uninitialized(gpu, {1})),
         graph_(record(model, limit)) {}
 
   void set_prompt(std::span<const int> prompt) {
@@ -25,7 +27,7 @@ class Decoder {
       throw std::invalid_argument("a prompt is 1 to " + std::to_string(tokens_.size() - 1) +
                                   " tokens below " + std::to_string(vocabulary));
     }
-    tokens_.fill(gpu_, -1);
+    prompt_length_.fill(gpu_, static_cast<int>(prompt.size()));
     tokens_.slice(0, 0, prompt.size()).copy_from(gpu_, prompt);
   }
   void launch() { graph_.launch(gpu_); }
@@ -33,65 +35,65 @@ class Decoder {
 
  private:
   using Tensor = bc::DeviceTensor<float>;
+  using Ints = bc::DeviceTensor<int>;
 
   bc::Graph record(const Model& model, int limit) {
     if (limit < 2 || limit > longest)
       throw std::invalid_argument("the limit is 2 to " + std::to_string(longest));
-    const bc::Module module = gpu_.load(DecodeKernels::decoder);
-    const auto upload = [&](const Model::Matrix& matrix) { return Tensor::upload(gpu_, matrix); };
-    const auto scratch = [&](bc::Extent size) { return Tensor::uninitialized(gpu_, {size}); };
-    const auto apply = [&](const Tensor& out, const Tensor& weights, const Tensor& x, Projection kind) {
-      module.kernel<decltype(project)>("project").launch(gpu_, {.grid = out.size(), .block = 32}, out,
-                                                         weights, x, x.size(), kind);
+    const auto upload = [&](const Model::Matrix& matrix, std::size_t columns = width) {
+      return Tensor::upload(gpu_, matrix, {matrix.size() / columns, columns});
     };
-
+    const auto row = [&](int size) { return Tensor::uninitialized(gpu_, {1, size}); };
     struct Layer {
       Tensor qkv, mix, up, down, cache;
     };
     std::vector<Layer> layers;
     layers.reserve(model.layers.size());
     for (const Model::Layer& host : model.layers) {
-      layers.push_back({upload(host.qkv), upload(host.mix), upload(host.up), upload(host.down),
-                        scratch(limit * 2 * width)});
+      layers.push_back({upload(host.qkv), upload(host.mix), upload(host.up), upload(host.down, hidden),
+                        Tensor::uninitialized(gpu_, {limit, 2 * width})});
     }
-    const Tensor table = upload(model.table);
-    const Tensor positions = upload(model.positions);
-    const Tensor head = upload(model.head);
-    const auto length = bc::DeviceTensor<Length>::uninitialized(gpu_, {1});
-    const auto running = bc::DeviceTensor<int>::uninitialized(gpu_, {1});
+    const Tensor table = upload(model.table), places = upload(model.positions), head = upload(model.head);
+    const auto one_int = [&] { return Ints::uninitialized(gpu_, {1}); };
+    const Ints token = one_int(), position = one_int(), length = one_int(), running = one_int();
+    const ops::InputNorm norm{.kind = ops::Norm::rms, .epsilon = 0};
 
+    // Attention takes [batch, heads, tokens, depth], and this model has one sequence and one head.
+    const auto part = [](const Tensor& packed, int index) {
+      return packed.slice(1, index * width, (index + 1) * width).reshape({1, 1, packed.shape()[0], width});
+    };
     const auto run_layer = [&](const Layer& layer, const Tensor& x) {
-      const Tensor qkv = scratch(3 * width), scores = scratch(limit), mixed = scratch(width),
-                   inner = scratch(hidden);
-      const auto scorer = module.kernel<decltype(score)>("score");
-      apply(qkv, layer.qkv, x, Projection::normed);
-      module.kernel<decltype(remember)>("remember")
-          .launch(gpu_, {.block = 2 * width}, layer.cache, qkv, length);
-      scorer.launch(gpu_, {.grid = std::min(scorer.resident_blocks(32), limit / 2), .block = 32}, scores, qkv,
-                    layer.cache, length);
-      module.kernel<decltype(attend)>("attend").launch(gpu_, {.block = width}, mixed, scores, layer.cache,
-                                                       length);
-      apply(x, layer.mix, mixed, Projection::residual);
-      apply(inner, layer.up, x, Projection::normed_relu);
-      apply(x, layer.down, inner, Projection::residual);
+      const Tensor qkv = row(3 * width), mixed = row(width), inner = row(hidden);
+      ops::linear(gpu_, x, layer.qkv, qkv, {.norm = norm});
+      ops::scatter_rows(gpu_, qkv.slice(1, width, 3 * width), position, layer.cache);
+      ops::attention(gpu_, part(qkv, 0), part(layer.cache, 0), part(layer.cache, 1), part(mixed, 0),
+                     {.key_lengths = length});
+      ops::linear(gpu_, mixed, layer.mix, x, {.residual = x});
+      ops::linear(gpu_, x, layer.up, inner, {.norm = norm, .activation = bc::Activation::relu});
+      ops::linear(gpu_, inner, layer.down, x, {.residual = x});
     };
 
     // The graph keeps every tensor that it records, so none of these needs to be a member.
     return gpu_.capture([&] {
-      length.fill(gpu_, Length());
+      token.copy_from(gpu_, tokens_.slice(0, 0, 1));
+      position.fill(gpu_, 0);
+      length.fill(gpu_, 1);
       running.fill(gpu_, 1);
       bc::run_while(gpu_, running, [&] {
-        const Tensor x = scratch(width), logits = scratch(vocabulary);
-        module.kernel<decltype(embed)>("embed").launch(gpu_, {.block = width}, x, table, positions, tokens_,
-                                                       length);
+        const Tensor x = row(width), place = row(width), logits = row(vocabulary);
+        ops::gather_rows(gpu_, table, token, x);
+        ops::gather_rows(gpu_, places, position, place);
+        ops::binary(gpu_, ops::Binary::add, x, place, x);
         for (const Layer& layer : layers) run_layer(layer, x);
-        apply(logits, head, x, Projection::normed);
-        module.kernel<decltype(choose)>("choose").launch(gpu_, {}, tokens_, length, running, logits, limit);
+        ops::linear(gpu_, x, head, logits, {.norm = norm});
+        ops::argmax(gpu_, logits, token);
+        ops::advance(gpu_, token, tokens_.reshape({1, limit}), position, running,
+                     {.lengths = length, .prompt_lengths = prompt_length_});
       });
     });
   }
 
-  bc::Runtime<DecodeKernels> gpu_;
-  bc::DeviceTensor<int> tokens_;
+  bc::Gpu gpu_;
+  Ints tokens_, prompt_length_;
   bc::Graph graph_;
 };

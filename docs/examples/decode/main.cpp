@@ -1,23 +1,20 @@
-// usage: decode [TOKEN...]
-// Continues a prompt to 128 tokens in one launch, and checks them against the CPU.
-
+#include <CLI/CLI.hpp>
 #include <cstdio>
 #include <string>
 
 #include "decoder.hpp"
 
 int main(int argc, char** argv) try {
-  std::vector<int> prompt;
-  for (const std::string word : std::span(argv + 1, argv + argc)) {
-    if (word.empty() || word.size() > 9 || word.find_first_not_of("0123456789") != std::string::npos) {
-      throw std::invalid_argument("'" + word + "' is not a token; give whole numbers");
-    }
-    prompt.push_back(std::stoi(word));
+  std::vector prompt{1, 2, 3};
+  CLI::App app("Continues a prompt to 128 tokens in one launch, and checks them against the CPU.", "decode");
+  app.add_option("TOKEN", prompt, "The prompt; by default 1 2 3")->check(CLI::Range(0, vocabulary - 1));
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 1;
   }
-  if (prompt.empty()) prompt = {1, 2, 3};
 
-  const auto gpu =
-      bc::Runtime<DecodeKernels>::open(0, bc::Profile::driver_only(), bc::Options::from_environment());
+  const auto gpu = bc::Gpu::open(0, bc::Profile::driver_only(), bc::Options::from_environment());
   const Model model(1);
   Decoder decoder(gpu, model, longest);
   decoder.set_prompt(prompt);

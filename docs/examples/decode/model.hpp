@@ -7,7 +7,10 @@
 #include <random>
 #include <vector>
 
-#include "kernels/entries.hpp"
+inline constexpr int width = 64;
+inline constexpr int hidden = 128;
+inline constexpr int vocabulary = 96;
+inline constexpr int longest = 128;
 
 /// A two-layer decoder with seeded random weights, and what it generates when run on the CPU in FP64.
 struct Model {

@@ -1,6 +1,24 @@
-add_executable(embed
-  config.cpp flags.cpp lines.cpp main.cpp model.cpp tokenizer.cpp unicode.cpp worker.cpp)
-barecuda_add_kernels(embed PROJECT kernels ENUM Kernels NAMESPACE embed HEADER embed_kernels.hpp
-                     TIERS_OPTION EMBED_TIERS)
-target_link_libraries(embed PRIVATE barecuda::barecuda barecuda::testing barecuda_json)
-barecuda_own_target(embed)
+cmake_minimum_required(VERSION 3.22)
+project(embed LANGUAGES CXX)
+
+if(NOT TARGET barecuda::barecuda)
+  find_package(barecuda REQUIRED)
+endif()
+find_package(PkgConfig QUIET)
+if(PkgConfig_FOUND)
+  pkg_check_modules(utf8proc QUIET IMPORTED_TARGET libutf8proc)
+endif()
+if(NOT utf8proc_FOUND)
+  if(PROJECT_IS_TOP_LEVEL)
+    message(FATAL_ERROR "embed needs pkg-config and utf8proc (libutf8proc-dev)")
+  endif()
+  message(WARNING "The embed example is left out, since utf8proc was not found")
+  return()
+endif()
+
+add_executable(embed config.cpp flags.cpp lines.cpp main.cpp model.cpp tokenizer.cpp unicode.cpp worker.cpp)
+target_link_libraries(embed PRIVATE barecuda::barecuda barecuda::testing PkgConfig::utf8proc)
+if(NOT PROJECT_IS_TOP_LEVEL)  # By itself it takes CLI11 and nlohmann/json from the system's headers.
+  target_link_libraries(embed PRIVATE barecuda_cli11 barecuda_json)
+  barecuda_own_target(embed)
+endif()

@@ -4,8 +4,6 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "kernels/encoder.hpp"
-
 namespace embed {
 namespace {
 
@@ -64,11 +62,10 @@ Config Config::read(const std::filesystem::path& folder) {
                 .epsilon = model.positive("layer_norm_eps", 1e-12F)};
   const int asked =
       Settings(folder / "sentence_bert_config.json").positive("max_seq_length", config.positions);
-  config.max_tokens = std::min({asked, config.positions, kernels::max_length});
+  config.max_tokens = std::min(asked, config.positions);
   if (config.max_tokens < 2) model.refuse("the model has no room for [CLS] and [SEP]");
-  if (config.heads == 0 || config.width % config.heads != 0 || config.width > kernels::max_width) {
-    model.refuse("hidden_size must be a multiple of num_attention_heads, and at most 1024");
-  }
+  if (config.heads == 0 || config.width % config.heads != 0)
+    model.refuse("hidden_size must be a multiple of num_attention_heads");
   return config;
 }
 

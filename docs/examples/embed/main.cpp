@@ -88,13 +88,13 @@ void run(const Flags& flags) {
   const auto store = flags.store ? bc::TuningStore::open(*flags.store) : bc::TuningStore::in_memory();
   if (const auto error = store.file_error()) std::fprintf(stderr, "embed: %s\n", error->what());
   const bc::MatmulPlanner planner(gpu, store);
-  const auto model =
-      Model::load(gpu, planner, config, flags.model / "model.safetensors", flags.type, flags.math);
+  const Model model(gpu, planner, config, bc::Safetensors::open(flags.model / "model.safetensors"),
+                    flags.precision);
 
   if (flags.timed_requests != 0) {
-    print_times(Worker(gpu, *model, config, flags.batch), texts, flags);
+    print_times(Worker(gpu, model, config, flags.batch), texts, flags);
   } else {
-    const std::vector<Vector> vectors = embed_all(gpu, *model, config, texts, flags.batch, flags.threads);
+    const std::vector<Vector> vectors = embed_all(gpu, model, config, texts, flags.batch, flags.threads);
     if (flags.queries.empty()) print_rows(vectors);
     for (std::size_t i = 0; i < flags.queries.size(); ++i) {
       std::puts(flags.queries[i].c_str());
@@ -112,9 +112,7 @@ void run(const Flags& flags) {
 
 int main(int argc, char** argv) {
   try {
-    const auto flags = embed::Flags::parse({argv + 1, argv + argc});
-    if (flags.help) return std::fputs(embed::usage, stdout) < 0 ? 1 : 0;
-    embed::run(flags);
+    if (const auto flags = embed::Flags::parse(argc, argv)) embed::run(*flags);
     return 0;
   } catch (const std::invalid_argument& error) {
     std::fprintf(stderr, "embed: %s; see --help\n", error.what());

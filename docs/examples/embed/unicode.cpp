@@ -1,61 +1,55 @@
 #include "unicode.hpp"
 
+#include <utf8proc.h>
+
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <span>
 
 namespace embed {
 namespace {
 
-struct Range {
-  char32_t first, last;
-};
+using Code = utf8proc_int32_t;
 
-/// A code point that folds to several has one entry for each, in order.
-struct Folding {
-  char32_t from, to;
-};
-
-#include "unicode_tables.inc"
-
-bool within(std::span<const Range> ranges, char32_t code) {
-  const auto found = std::ranges::lower_bound(ranges, code, {}, &Range::last);
-  return found != ranges.end() && found->first <= code;
+bool is_space(Code code) {
+  const utf8proc_category_t category = utf8proc_category(code);
+  return code == '\t' || code == '\n' || code == '\r' ||
+         (category >= UTF8PROC_CATEGORY_ZS && category <= UTF8PROC_CATEGORY_ZP);
 }
 
-std::u32string folded(char32_t code) {
-  std::u32string parts;
-  if (code >= 0xac00 && code <= 0xd7a3) {
-    // A Hangul syllable is one of 19 initials, one of 21 vowels, and none or one of 27 finals.
-    const char32_t index = code - 0xac00;
-    parts = {0x1100 + index / (21 * 28), 0x1161 + index / 28 % 21};
-    if (index % 28 != 0) parts += static_cast<char32_t>(0x11a7 + index % 28);
-    return parts;
-  }
-  for (const Folding& folding : std::ranges::equal_range(foldings, code, {}, &Folding::from))
-    parts += folding.to;
-  return parts.empty() ? std::u32string(1, code) : parts;
+/// Control and format characters, private ones, and the replacement character.
+bool is_dropped(Code code) { return code == 0xfffd || utf8proc_category(code) >= UTF8PROC_CATEGORY_CC; }
+
+/// BERT also counts ASCII's symbols as punctuation.
+bool is_punctuation(Code code) {
+  const utf8proc_category_t category = utf8proc_category(code);
+  return category >= UTF8PROC_CATEGORY_PC &&
+         category <= (code < 0x80 ? UTF8PROC_CATEGORY_SO : UTF8PROC_CATEGORY_PO);
+}
+
+/// The blocks of CJK ideographs that Hugging Face's tokenizer knows.
+bool is_ideograph(Code code) {
+  constexpr std::array<std::pair<Code, Code>, 7> blocks{{{0x3400, 0x4dbf},
+                                                         {0x4e00, 0x9fff},
+                                                         {0xf900, 0xfaff},
+                                                         {0x20000, 0x2a6df},
+                                                         {0x2a700, 0x2b81f},
+                                                         {0x2b920, 0x2ceaf},
+                                                         {0x2f800, 0x2fa1f}}};
+  return std::ranges::any_of(blocks, [&](auto block) { return code >= block.first && code <= block.second; });
 }
 
 }  // namespace
 
 std::optional<std::u32string> decode_utf8(std::string_view text) {
-  constexpr std::array<char32_t, 5> least{0, 0, 0x80, 0x800, 0x10000};
   std::u32string codes;
   while (!text.empty()) {
-    const auto lead = static_cast<unsigned char>(text[0]);
-    const auto length = static_cast<std::size_t>(std::countl_one(lead));
-    if (length == 1 || length > 4 || length > text.size()) return std::nullopt;
-    char32_t code = lead & (0x7fU >> length);
-    for (std::size_t i = 1; i < length; ++i) {
-      const auto next = static_cast<unsigned char>(text[i]);
-      if ((next & 0xc0U) != 0x80) return std::nullopt;
-      code = (code << 6U) | (next & 0x3fU);
-    }
-    if (code < least[length] || code > 0x10ffff || (code >= 0xd800 && code < 0xe000)) return std::nullopt;
-    codes += code;
-    text.remove_prefix(std::max<std::size_t>(length, 1));
+    Code code = 0;
+    const auto length =
+        utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &code);
+    if (length < 0) return std::nullopt;
+    codes += static_cast<char32_t>(code);
+    text.remove_prefix(static_cast<std::size_t>(length));
   }
   return codes;
 }
@@ -63,16 +57,17 @@ std::optional<std::u32string> decode_utf8(std::string_view text) {
 std::vector<std::u32string> split_words(std::u32string_view text) {
   std::vector<std::u32string> words;
   bool in_word = false;
-  for (const char32_t code : text) {
-    if (within(dropped, code)) continue;
-    if (within(spaces, code)) {
-      in_word = false;
-      continue;
-    }
-    for (const char32_t part : folded(code)) {
-      const bool alone = within(ideographs, code) || within(punctuation, part);
+  for (const char32_t character : text) {
+    const auto code = static_cast<Code>(character);
+    if (is_space(code)) in_word = false;
+    if (is_space(code) || is_dropped(code)) continue;
+    std::array<Code, 4> parts{};  // No canonical decomposition is longer.
+    const auto count = utf8proc_decompose_char(code, parts.data(), parts.size(), UTF8PROC_DECOMPOSE, nullptr);
+    for (const Code part : std::span(parts).first(static_cast<std::size_t>(count))) {
+      if (utf8proc_category(part) == UTF8PROC_CATEGORY_MN) continue;
+      const bool alone = is_ideograph(code) || is_punctuation(part);
       if (alone || !in_word) words.emplace_back();
-      words.back() += part;
+      words.back() += static_cast<char32_t>(utf8proc_tolower(part));
       in_word = !alone;
     }
   }

@@ -1,9 +1,8 @@
 #pragma once
 
 #include <filesystem>
-#include <span>
+#include <optional>
 #include <stdexcept>
-#include <string_view>
 #include <vector>
 
 #include "network.hpp"
@@ -21,12 +20,10 @@ struct Flags {
   Precision precision;
   int batch = 1;
   int size = 224;
-  bool eager = false, plans = false, stats = false, time = false, simulate = false, help = false;
+  bool eager = false, plans = false, stats = false, time = false, simulate = false;
 };
 
-extern const std::string_view usage;
-
-/// Throws `UsageError`.
-Flags parse_flags(std::span<char* const> arguments);
+/// Gives no value after printing the help. Throws `UsageError`.
+std::optional<Flags> parse_flags(int argc, char** argv);
 
 }  // namespace resnet

@@ -120,7 +120,7 @@ void print_time(const bc::Gpu& gpu, const std::function<void()>& pass) {
 void classify(const Flags& flags, const bc::Options& options) {
   Weights weights(flags.weights);
   const Inputs inputs(flags);
-  const auto gpu = bc::Runtime<Kernels>::open(0, flags.profile, options);
+  const auto gpu = bc::Gpu::open(0, flags.profile, options);
   if (gpu.driver().provider != "nvidia") std::cout << "on the simulator, not a GPU\n";
   const Network network(gpu, std::move(weights), flags.precision, flags.batch, flags.size);
   const auto classes = static_cast<std::size_t>(network.logits().shape()[1]);
@@ -154,14 +154,13 @@ void classify(const Flags& flags, const bc::Options& options) {
 }  // namespace resnet
 
 int main(int argc, char** argv) try {
-  const resnet::Flags flags = resnet::parse_flags(std::span(argv + 1, argv + argc));
-  if (flags.help) {
-    std::cout << resnet::usage;
-  } else if (flags.simulate) {
+  const std::optional<resnet::Flags> flags = resnet::parse_flags(argc, argv);
+  if (!flags) return 0;
+  if (flags->simulate) {
     const barecuda::testing::Simulator simulator({.run_ptx = true});
-    resnet::classify(flags, simulator.options());
+    resnet::classify(*flags, simulator.options());
   } else {
-    resnet::classify(flags, barecuda::Options::from_environment());
+    resnet::classify(*flags, barecuda::Options::from_environment());
   }
   return 0;
 } catch (const resnet::UsageError& error) {

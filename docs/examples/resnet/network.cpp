@@ -1,24 +1,17 @@
 #include "network.hpp"
 
+#include <barecuda/ops.hpp>
 #include <stdexcept>
 
 namespace resnet {
-namespace {
 
-constexpr int pool_threads = 256;
+namespace ops = bc::ops;
 
-}  // namespace
-
-Network::Network(const bc::Runtime<Kernels>& gpu, Weights weights, Precision precision, int batch, int size)
+Network::Network(const bc::Gpu& gpu, Weights weights, Precision precision, int batch, int size)
     : gpu_(gpu),
       precision_(precision),
       batch_(batch),
-      layout_(bc::ConvPlanner(gpu).preferred_layout(precision.type, precision.math)),
-      max_pool_(gpu.load(Kernels::resnet)
-                    .kernel<MaxPool>(size_of(precision.type) == 2 ? "max_pool_16" : "max_pool_32")),
-      mean_pool_(
-          gpu.load(Kernels::resnet).kernel<MeanPool>("mean_pool_" + std::string(to_string(precision.type)))),
-      softmax_(gpu.load(Kernels::resnet).kernel<Softmax>("softmax")) {
+      layout_(bc::ConvPlanner(gpu).preferred_layout(precision.type, precision.math)) {
   Features features{3, size};
   stem_ = plan_conv(weights, "conv1", "bn1", {.stride = 2, .activation = bc::Activation::relu}, features);
   images_ = allocate_images({3, size});
@@ -124,8 +117,7 @@ void Network::forward() const {
       x = run(conv, x, &conv == &block.path.back() ? residual : bc::AnyView());
   }
   classifier_->plan.run(gpu_, mean_pool(x), classifier_->weights, logits_, {.bias = classifier_->bias});
-  softmax_.launch(gpu_, {.grid = batch_, .block = softmax_threads}, logits_, probabilities_,
-                  logits_.shape()[1]);
+  ops::softmax(gpu_, logits_, probabilities_);
 }
 
 bc::AnyView Network::run(const Conv& conv, const bc::AnyView& x, const bc::AnyView& residual) const {
@@ -135,29 +127,22 @@ bc::AnyView Network::run(const Conv& conv, const bc::AnyView& x, const bc::AnyVi
 }
 
 bc::AnyView Network::max_pool(const bc::AnyView& x) const {
-  const Planes planes = planes_of(x);
-  bc::AnyView y =
-      allocate_images({planes.count / batch_ * std::int64_t{planes.depth}, (planes.height + 1) / 2});
-  const std::size_t packet = 16 / x.element_bytes();
-  const std::size_t lanes = static_cast<std::size_t>(planes.depth) % packet == 0 ? packet : 1;
-  max_pool_.launch(gpu_, {.grid = bc::blocks_for(y.size() / lanes, pool_threads), .block = pool_threads}, x,
-                   y, planes, lanes);
+  const auto [channels, size] = features_of(x);
+  bc::AnyView y = allocate_images({channels, (size + 1) / 2});
+  ops::pool2d(gpu_, ops::Pooling::max, x, y, {.window = 3, .stride = 2, .padding = 1, .layout = layout_});
   return y;
 }
 
 bc::AnyView Network::mean_pool(const bc::AnyView& x) const {
-  constexpr int threads = 64;  // Small blocks, to spread one image's few outputs over more SMs.
-  const Planes planes = planes_of(x);
-  bc::AnyView y = bc::AnyView::uninitialized(gpu_, x.dtype(), {planes.count, planes.depth});
-  mean_pool_.launch(gpu_, {.grid = bc::blocks_for(y.size(), threads), .block = threads}, x, y, planes);
+  const auto [channels, size] = features_of(x);
+  const bc::AnyView planes = layout_ == bc::Layout::nchw ? x : x.permute({0, 3, 1, 2});
+  bc::AnyView y = bc::AnyView::uninitialized(gpu_, x.dtype(), {batch_, channels});
+  ops::reduce(gpu_, ops::Reduction::mean, planes.reshape({batch_, channels, size * size}), y);
   return y;
 }
 
-Planes Network::planes_of(const bc::AnyView& x) const {
-  // A convolution made `x`, so it has fewer than 2^31 elements.
-  const auto extent = [&](int axis) { return static_cast<int>(x.shape()[axis]); };
-  if (layout_ == bc::Layout::nchw) return {extent(0) * extent(1), extent(2), extent(3), 1};
-  return {extent(0), extent(1), extent(2), extent(3)};
+Network::Features Network::features_of(const bc::AnyView& x) const {
+  return {x.shape()[layout_ == bc::Layout::nchw ? 1 : 3], x.shape()[2]};
 }
 
 bc::AnyView Network::allocate_images(Features features) const {

@@ -5,8 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "kernels/signatures.hpp"
-#include "resnet_kernels.hpp"
 #include "weights.hpp"
 
 namespace resnet {
@@ -19,7 +17,7 @@ struct Precision {
 /// A ResNet of any depth, which it reads off the weights' names, planned for one batch and image size.
 class Network {
  public:
-  Network(const bc::Runtime<Kernels>& gpu, Weights weights, Precision precision, int batch, int size);
+  Network(const bc::Gpu& gpu, Weights weights, Precision precision, int batch, int size);
 
   /// Takes up to a batch of normalised images, each [3, size, size].
   void set_images(std::span<const float> images) const;
@@ -62,16 +60,13 @@ class Network {
                                 const bc::AnyView& residual = {}) const;
   [[nodiscard]] bc::AnyView max_pool(const bc::AnyView& x) const;
   [[nodiscard]] bc::AnyView mean_pool(const bc::AnyView& x) const;
-  [[nodiscard]] Planes planes_of(const bc::AnyView& x) const;
+  [[nodiscard]] Features features_of(const bc::AnyView& x) const;
   [[nodiscard]] bc::AnyView allocate_images(Features features) const;
 
-  bc::Runtime<Kernels> gpu_;
+  bc::Gpu gpu_;
   Precision precision_;
   int batch_;
   bc::Layout layout_;
-  bc::Kernel<MaxPool> max_pool_;
-  bc::Kernel<MeanPool> mean_pool_;
-  bc::Kernel<Softmax> softmax_;
   bc::AnyView images_;
   std::optional<Conv> stem_;
   std::vector<Block> blocks_;

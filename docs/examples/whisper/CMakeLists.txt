@@ -4,6 +4,16 @@ project(whisper LANGUAGES CXX)
 if(NOT TARGET barecuda::barecuda)
   find_package(barecuda REQUIRED)
 endif()
+
+add_library(whisper_model STATIC decoder.cpp encoder.cpp layers.cpp log_mel.cpp)
+target_link_libraries(whisper_model PUBLIC barecuda::barecuda)
+add_executable(whisper_bench bench.cpp)
+target_link_libraries(whisper_bench PRIVATE whisper_model)
+if(NOT PROJECT_IS_TOP_LEVEL)
+  barecuda_own_target(whisper_model)
+  barecuda_own_target(whisper_bench)
+endif()
+
 find_package(PkgConfig QUIET)
 if(PkgConfig_FOUND)
   pkg_check_modules(audio QUIET IMPORTED_TARGET sndfile soxr)
@@ -16,9 +26,8 @@ if(NOT audio_FOUND)
   return()
 endif()
 
-add_executable(whisper
-  audio.cpp checkpoint.cpp decoder.cpp encoder.cpp layers.cpp log_mel.cpp main.cpp transcriber.cpp)
-target_link_libraries(whisper PRIVATE barecuda::barecuda barecuda::testing PkgConfig::audio)
+add_executable(whisper audio.cpp checkpoint.cpp main.cpp transcriber.cpp)
+target_link_libraries(whisper PRIVATE whisper_model barecuda::testing PkgConfig::audio)
 if(NOT PROJECT_IS_TOP_LEVEL)  # By itself it takes CLI11 and nlohmann/json from the system's headers.
   target_link_libraries(whisper PRIVATE barecuda_cli11 barecuda_json)
   barecuda_own_target(whisper)

@@ -87,33 +87,35 @@ std::vector<std::string> read_pieces(const Settings& vocabulary, int end_token) 
 
 }  // namespace
 
-Checkpoint::Checkpoint(const std::filesystem::path& folder) {
+Checkpoint Checkpoint::read(const std::filesystem::path& folder) {
+  Checkpoint model;
   const Settings config(folder / "config.json");
   if (config.at("model_type") != "whisper")
     config.refuse("model_type is " + config.at("model_type").dump() + ", not \"whisper\"");
-  width = config.size("d_model");
-  mel_bins = config.size("num_mel_bins");
-  vocabulary = config.size("vocab_size");
-  encoder = read_stack(config, "encoder", "max_source_positions");
-  decoder = read_stack(config, "decoder", "max_target_positions");
+  model.width = config.size("d_model");
+  model.mel_bins = config.size("num_mel_bins");
+  model.vocabulary = config.size("vocab_size");
+  model.encoder = read_stack(config, "encoder", "max_source_positions");
+  model.decoder = read_stack(config, "decoder", "max_target_positions");
 
   const Settings generation(folder / "generation_config.json");
-  start_token = generation.token("decoder_start_token_id", vocabulary);
-  end_token = generation.token("eos_token_id", vocabulary);
-  no_timestamps_token = generation.token("no_timestamps_token_id", vocabulary);
+  model.start_token = generation.token("decoder_start_token_id", model.vocabulary);
+  model.end_token = generation.token("eos_token_id", model.vocabulary);
+  model.no_timestamps_token = generation.token("no_timestamps_token_id", model.vocabulary);
   for (auto [name, list] :
-       {std::pair{"suppress_tokens", &suppressed}, {"begin_suppress_tokens", &suppressed_at_first}}) {
+       {std::pair{"suppress_tokens", &model.suppressed}, {"begin_suppress_tokens", &model.suppressed_at_first}}) {
     for (const auto& token : generation.at(name))
-      list->push_back(generation.whole(name, token, 0, vocabulary - 1));
+      list->push_back(generation.whole(name, token, 0, model.vocabulary - 1));
   }
-  for (auto [name, map] : {std::pair{"lang_to_id", &languages}, {"task_to_id", &tasks}}) {
+  for (auto [name, map] : {std::pair{"lang_to_id", &model.languages}, {"task_to_id", &model.tasks}}) {
     const nlohmann::json entries = generation.at("is_multilingual") == false ? nullptr : generation.at(name);
     for (const auto& [key, token] : entries.items()) {
       const std::string bare = key.starts_with("<|") ? key.substr(2, key.size() - 4) : key;
-      map->emplace(bare, generation.whole(name, token, 0, vocabulary - 1));
+      map->emplace(bare, generation.whole(name, token, 0, model.vocabulary - 1));
     }
   }
-  pieces = read_pieces(Settings(folder / "vocab.json"), end_token);
+  model.pieces = read_pieces(Settings(folder / "vocab.json"), model.end_token);
+  return model;
 }
 
 }  // namespace whisper

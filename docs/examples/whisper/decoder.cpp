@@ -41,18 +41,18 @@ Tensor Decoder::step(const bc::Stream& stream, const std::vector<Memory>& memori
   ops::binary(stream, ops::Binary::add, x, embedded_places, x);
 
   for (auto memory = memories.begin(); const Layer& layer : layers_) {
-    const Tensor qkv = layer.qkv.project(stream, layer.self_norm.normalize(stream, x));
+    const Tensor qkv = layer.qkv.project(stream, x, layer.self_norm);
     ops::scatter_rows(stream, qkv.slice(2, width, 3 * width), places, memory->text, {.axis = 1});
     layer.self_out.project_onto(
         stream, attend(stream, heads_of(qkv, heads_, 0, 3), memory->text, {.key_lengths = lengths}), x);
-    const Tensor query = layer.query.project(stream, layer.cross_norm.normalize(stream, x));
+    const Tensor query = layer.query.project(stream, x, layer.cross_norm);
     layer.cross_out.project_onto(stream, attend(stream, heads_of(query, heads_), memory->audio), x);
     layer.feed_forward.add_to(stream, x);
     ++memory;
   }
 
   Tensor logits = empty(stream, {batch, words_.shape()[0]}, bc::DType::f32);
-  ops::linear(stream, norm_.normalize(stream, x).select(1, 0), words_, logits, {.bias = mask});
+  ops::linear(stream, x.select(1, 0), words_, logits, {.norm = norm_, .bias = mask});
   return logits;
 }
 

@@ -27,15 +27,17 @@ class Decoder {
 
  private:
   struct Layer {
-    Affine self_norm, qkv, self_out;
-    Affine cross_norm, query, keys_and_values, cross_out;
+    ops::InputNorm self_norm;
+    Affine qkv, self_out;
+    ops::InputNorm cross_norm;
+    Affine query, keys_and_values, cross_out;
     FeedForward feed_forward;
   };
 
   int heads_;
   Tensor words_, positions_;
   std::vector<Layer> layers_;
-  Affine norm_;
+  ops::InputNorm norm_;
 };
 
 }  // namespace whisper

@@ -18,7 +18,7 @@ Tensor convolve(const bc::Stream& stream, const Affine& layer, const Tensor& x, 
   const std::int64_t channels = x.shape()[2];
   const Tensor padded = empty(stream, {x.shape()[0], frames + 2, channels});
   ops::pad(stream, x, padded, {.before = {1, 0}, .after = {1, 0}});
-  return layer.project(stream, windows_of(padded, frames / stride, taps * channels, stride * channels),
+  return layer.project(stream, windows_of(padded, frames / stride, taps * channels, stride * channels), {},
                        bc::Activation::gelu_erf);
 }
 
@@ -41,17 +41,22 @@ Encoder::Encoder(const Loader& weights, const Checkpoint& model)
 }
 
 Tensor Encoder::operator()(const bc::Stream& stream, const Tensor& samples) const {
-  const Tensor x = convolve(stream, second_convolution_,
+  Tensor x = convolve(stream, second_convolution_,
                             convolve(stream, first_convolution_, log_mel_(stream, samples), 1), 2);
   ops::binary(stream, ops::Binary::add, x, positions_, x);
+  run_blocks(stream, x);
+  ops::layer_norm(stream, x, norm_.weight, norm_.bias, x);
+  return x;
+}
+
+void Encoder::run_blocks(const bc::Stream& stream, const Tensor& x) const {
   const std::int64_t width = x.shape()[2];
   for (const Layer& layer : layers_) {
-    const Tensor qkv = layer.qkv.project(stream, layer.norm.normalize(stream, x));
+    const Tensor qkv = layer.qkv.project(stream, x, layer.norm);
     layer.out.project_onto(stream,
                            attend(stream, heads_of(qkv, heads_, 0, 3), qkv.slice(2, width, 3 * width)), x);
     layer.feed_forward.add_to(stream, x);
   }
-  return norm_.normalize(stream, x);
 }
 
 }  // namespace whisper

@@ -15,10 +15,13 @@ class Encoder {
   [[nodiscard]] std::int64_t window() const { return positions_.shape()[0] * 2 * samples_per_frame; }
   /// From [batch, window] to [batch, positions, width].
   [[nodiscard]] Tensor operator()(const bc::Stream& stream, const Tensor& samples) const;
+  /// The transformer blocks alone, in place.
+  void run_blocks(const bc::Stream& stream, const Tensor& x) const;
 
  private:
   struct Layer {
-    Affine norm, qkv, out;
+    ops::InputNorm norm;
+    Affine qkv, out;
     FeedForward feed_forward;
   };
 
@@ -27,7 +30,7 @@ class Encoder {
   Affine first_convolution_, second_convolution_;
   Tensor positions_;
   std::vector<Layer> layers_;
-  Affine norm_;
+  ops::InputNorm norm_;
 };
 
 }  // namespace whisper

@@ -2,9 +2,9 @@
 
 namespace whisper {
 
-Tensor Affine::project(const bc::Stream& stream, const Tensor& x, bc::Activation activation) const {
+Tensor Affine::project(const bc::Stream& stream, const Tensor& x, const ops::InputNorm& norm, bc::Activation activation) const {
   Tensor out = empty(stream, {x.shape()[0], x.shape()[1], weight.shape()[0]});
-  ops::linear(stream, x, weight, out, {.bias = bias, .activation = activation});
+  ops::linear(stream, x, weight, out, {.norm = norm, .bias = bias, .activation = activation});
   return out;
 }
 
@@ -12,15 +12,9 @@ void Affine::project_onto(const bc::Stream& stream, const Tensor& x, const Tenso
   ops::linear(stream, x, weight, sum, {.bias = bias, .residual = sum});
 }
 
-Tensor Affine::normalize(const bc::Stream& stream, const Tensor& x) const {
-  Tensor out = empty(stream, x.shape());
-  ops::layer_norm(stream, x, weight, bias, out);
-  return out;
-}
-
 Tensor Loader::tensor(const std::string& name, const bc::Shape& shape) const {
   Tensor loaded = empty(stream, shape);
-  file.upload_into(stream, prefix + name, loaded, bc::Convert::floats);
+  source(prefix + name, loaded);
   return loaded;
 }
 
@@ -28,15 +22,18 @@ Affine Loader::affine(const std::string& name, const bc::Shape& shape) const {
   return {tensor(name + ".weight", shape), tensor(name + ".bias", {shape[0]})};
 }
 
+ops::InputNorm Loader::norm(const std::string& name) const {
+  const auto [weight, bias] = affine(name, {width});
+  return {ops::Norm::layer, weight, bias};
+}
+
 Affine Loader::packed(std::initializer_list<std::string> names) const {
   const auto rows = std::ssize(names) * width;
   Affine all{empty(stream, {rows, width}), bc::DeviceTensor<bc::Half>::zeros(stream, {rows})};
   for (int row = 0; const std::string& name : names) {
-    file.upload_into(stream, prefix + name + ".weight", all.weight.slice(0, row, row + width),
-                     bc::Convert::floats);
+    source(prefix + name + ".weight", all.weight.slice(0, row, row + width));
     if (name != "k_proj")  // A bias of the keys would cancel in the softmax, so the model has none.
-      file.upload_into(stream, prefix + name + ".bias", all.bias.slice(0, row, row + width),
-                       bc::Convert::floats);
+      source(prefix + name + ".bias", all.bias.slice(0, row, row + width));
     row += width;
   }
   return all;
@@ -48,7 +45,7 @@ FeedForward::FeedForward(const Loader& layer, int inner_width)
       down(layer.affine("fc2", {layer.width, inner_width})) {}
 
 void FeedForward::add_to(const bc::Stream& stream, const Tensor& x) const {
-  down.project_onto(stream, up.project(stream, norm.normalize(stream, x), bc::Activation::gelu_erf), x);
+  down.project_onto(stream, up.project(stream, x, norm, bc::Activation::gelu_erf), x);
 }
 
 Tensor heads_of(const Tensor& packed, int heads, int part, int parts) {

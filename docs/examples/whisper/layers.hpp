@@ -2,7 +2,8 @@
 #pragma once
 
 #include <barecuda/ops.hpp>
-#include <barecuda/safetensors.hpp>
+#include <barecuda/tensor.hpp>
+#include <functional>
 #include <initializer_list>
 #include <string>
 
@@ -18,33 +19,35 @@ inline Tensor empty(const bc::Stream& stream, const bc::Shape& shape, bc::DType 
   return Tensor::uninitialized(stream, type, shape);
 }
 
-/// A linear layer, or a layer norm.
+/// A linear layer.
 struct Affine {
   Tensor weight;
   Tensor bias;
 
-  /// A new tensor of `x weight^T + bias`.
-  [[nodiscard]] Tensor project(const bc::Stream& stream, const Tensor& x,
+  /// A new tensor of `activation(norm(x) weight^T + bias)`.
+  [[nodiscard]] Tensor project(const bc::Stream& stream, const Tensor& x, const ops::InputNorm& norm = {},
                                bc::Activation activation = bc::Activation::none) const;
-  /// Adds that to `sum`.
+  /// Adds `x weight^T + bias` to `sum`.
   void project_onto(const bc::Stream& stream, const Tensor& x, const Tensor& sum) const;
-  [[nodiscard]] Tensor normalize(const bc::Stream& stream, const Tensor& x) const;
 };
+
+/// Fills a view with the model's tensor of that name.
+using Source = std::function<void(const std::string& name, const Tensor& into)>;
 
 /// Reads the tensors under one prefix. Each goes into a shape from the config, so a file that disagrees with
 /// that is refused.
 struct Loader {
   const bc::Stream& stream;
-  const bc::Safetensors& file;
+  const Source& source;
   std::string prefix;
   int width;
 
   [[nodiscard]] Loader operator/(const std::string& name) const {
-    return {stream, file, prefix + name + '.', width};
+    return {stream, source, prefix + name + '.', width};
   }
   [[nodiscard]] Tensor tensor(const std::string& name, const bc::Shape& shape) const;
   [[nodiscard]] Affine affine(const std::string& name, const bc::Shape& shape) const;
-  [[nodiscard]] Affine norm(const std::string& name) const { return affine(name, {width}); }
+  [[nodiscard]] ops::InputNorm norm(const std::string& name) const;
   /// Several square projections of one input as one layer.
   [[nodiscard]] Affine packed(std::initializer_list<std::string> names) const;
 };
@@ -53,7 +56,8 @@ struct FeedForward {
   FeedForward(const Loader& layer, int inner_width);
   void add_to(const bc::Stream& stream, const Tensor& x) const;
 
-  Affine norm, up, down;
+  ops::InputNorm norm;
+  Affine up, down;
 };
 
 /// Part `part` of a packed [batch, tokens, parts * width] as attention takes it: [batch, heads, tokens,

@@ -1,4 +1,5 @@
 #include <CLI/CLI.hpp>
+#include <barecuda/safetensors.hpp>
 #include <barecuda/testing/simulator.hpp>
 #include <cmath>
 
@@ -35,13 +36,17 @@ bc::Gpu open_gpu(const Flags& flags) {
 void transcribe(const Flags& flags) {
   // Everything that can be wrong with the input, short of damage in the middle of a file, shows before any
   // work.
-  const Checkpoint model(flags.model);
+  const Checkpoint model = Checkpoint::read(flags.model);
   const auto weights = bc::Safetensors::open(flags.model / "model.safetensors");
   for (const std::string& file : flags.files) {
     if (std::filesystem::is_regular_file(file) || !std::filesystem::exists(file)) Audio(file, sample_rate);
   }
 
-  Transcriber transcriber(open_gpu(flags), model, weights, flags.request);
+  const bc::Gpu gpu = open_gpu(flags);
+  const Source from_file = [&](const std::string& name, const Tensor& into) {
+    weights.upload_into(gpu, name, into, bc::Convert::floats);
+  };
+  Transcriber transcriber(gpu, model, from_file, flags.request);
   Transcript transcript(model, flags.tokens);
   int windows = 0;
   const auto run_batch = [&] {

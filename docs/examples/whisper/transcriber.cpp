@@ -30,7 +30,7 @@ std::vector<std::optional<int>> prompt_for(const Checkpoint& model, const Reques
 
 }  // namespace
 
-Transcriber::Transcriber(const bc::Gpu& gpu, const Checkpoint& model, const bc::Safetensors& weights,
+Transcriber::Transcriber(const bc::Gpu& gpu, const Checkpoint& model, const Source& weights,
                          const Request& request)
     : gpu_(gpu),
       end_token_(model.end_token),

@@ -87,7 +87,7 @@ TEST_CASE("a query finds its own line, and a second run has nothing left to tune
                                        "--tune",    "--store",        model.folder.path() / "tuning.json"};
   const auto first = model.run("the cat\ncafe !\n", flags);
   CHECK(first.says("1.0000  2: cafe !"));
-  CHECK(first.says("tuned 6 plans"));
+  CHECK(first.says("tuned 4 plans"));
   CHECK(model.run("the cat\ncafe !\n", flags).says("tuned 0 plans"));
 }
 

@@ -18,7 +18,7 @@ namespace {
 using detail::cat;
 using detail::Json;
 
-constexpr std::size_t layers = 2, width = 16, heads = 2, depth = width / heads, inner = 24, positions = 40;
+constexpr std::size_t layers = 2, width = 20, heads = 2, depth = width / heads, inner = 24, positions = 40;
 
 }  // namespace
 

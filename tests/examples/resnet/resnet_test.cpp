@@ -133,10 +133,10 @@ TEST_CASE_FIXTURE(Example, "each form of PPM is read, and only the centre of an 
 
 TEST_CASE_FIXTURE(Example, "bad flags and files are named" * simulator_only()) {
   check_refused({}, 2, "either images or --tensor");
-  check_refused({grey, "--batch", "0"}, 2, "--batch takes a whole number");
-  check_refused({grey, "--precision", "int8"}, 2, "not 'int8'");
+  check_refused({grey, "--batch", "0"}, 2, "--batch: Value 0 not in range");
+  check_refused({grey, "--precision", "int8"}, 2, "int8 not in");
   check_refused({grey, "--profile", "fast"}, 2, "not 'fast'");
-  check_refused({grey, "--top"}, 2, "no option --top");
+  check_refused({grey, "--top"}, 2, "not expected: --top");
   check_refused({grey, "--precision", "tf32x3"}, 1, "the vendor engine has no Math::tf32x3");
   check_refused({"absent.ppm"}, 1, "cannot open absent.ppm");
   check_refused({folder.path()}, 1, "is a folder");

@@ -96,8 +96,8 @@ class BacklogCase {
   LaunchBench::Counter counter_{Stream::create(bench_.gpu)};
   Stream busy_ = Stream::create(bench_.gpu);
   /// One warp averages a long row, which leaves the rest of the GPU free.
-  Kernel<decltype(barecuda_demo_row_means)> slow_ =
-      bench_.module.kernel<decltype(barecuda_demo_row_means)>("barecuda_demo_row_means");
+  Kernel<decltype(barecuda_bench_row_means)> slow_ =
+      bench_.module.kernel<decltype(barecuda_bench_row_means)>("barecuda_bench_row_means");
   int length_ = bench_.timed ? 1 << 16 : 32;
   DeviceTensor<float> row_ =
       DeviceTensor<float>::upload(busy_, std::vector(static_cast<std::size_t>(length_), 1.0F));

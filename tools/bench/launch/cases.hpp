@@ -1,6 +1,6 @@
 #pragma once
 
-#include <barecuda/embedded/demo.hpp>
+#include <barecuda/embedded/bench.hpp>
 #include <barecuda/runtime.hpp>
 #include <barecuda/tensor.hpp>
 
@@ -9,7 +9,7 @@
 
 #include "bench/host_suites.hpp"
 #include "bench/launch/raw_side.hpp"
-#include "kernels-embedded/demo/entries.hpp"
+#include "kernels-embedded/bench/entries.hpp"
 
 namespace barecuda::bench {
 
@@ -40,13 +40,13 @@ struct LaunchBench {
     peer.launch(entry, counter.native, counter.address, ones_address, width, 1.0F);
   }
 
-  Runtime<detail::DemoKernels> gpu;
+  Runtime<detail::BenchKernels> gpu;
   /// The simulator's times mean nothing, so there each case does only enough to check its result.
   bool timed = gpu.driver().provider == "nvidia";
   RawSide peer{gpu};
-  Module module = gpu.load(detail::DemoKernels::head);
-  Kernel<decltype(barecuda_demo_add)> kernel =
-      module.kernel<decltype(barecuda_demo_add)>("barecuda_demo_add");
+  Module module = gpu.load(detail::BenchKernels::launch);
+  Kernel<decltype(barecuda_bench_add)> kernel =
+      module.kernel<decltype(barecuda_bench_add)>("barecuda_bench_add");
   raw::Entry entry = RawSide::entry_of(kernel);
   DeviceTensor<float> ones = DeviceTensor<float>::upload(gpu, std::vector(width, 1.0F));
   const float* ones_address = ones.data();
