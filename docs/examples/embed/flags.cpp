@@ -28,7 +28,8 @@ std::optional<Flags> Flags::parse(int argc, char** argv) {
                  "Print each line's token count and median microseconds over this many requests instead")
       ->check(CLI::Range(1, 1'000'000));
   app.add_option("--precision", precision, "fp32 by default")->check(CLI::IsMember(precisions));
-  app.add_option("--profile", flags.profile, "driver-only (the default), with-libraries, strict, or a profile file");
+  app.add_option("--profile", flags.profile,
+                 "driver-only (the default), with-libraries, strict, or a profile file");
   app.add_option("--batch", flags.batch, "Lines in one request (1)")->check(CLI::Range(1, 1024));
   app.add_option("--threads", flags.threads, "Request threads (1)")->check(CLI::Range(1, 256));
   CLI::Option* stored = app.add_option("--store", store, "Use the tuned plans in this file");

@@ -33,7 +33,9 @@ class Model::Loader {
     const bc::AnyView bias = zeros({3, heads, padded_depth_});
     for (int index = 0; const char* part : {".query", ".key", ".value"}) {
       const Affine stored = affine(name + part, {width, width});
-      weight.select(0, index).slice(1, 0, depth_).copy_from(stream_, stored.weight.reshape({heads, depth_, width}));
+      weight.select(0, index)
+          .slice(1, 0, depth_)
+          .copy_from(stream_, stored.weight.reshape({heads, depth_, width}));
       bias.select(0, index++).slice(1, 0, depth_).copy_from(stream_, stored.bias.reshape({heads, depth_}));
     }
     return {weight.reshape({bias.size(), width}), bias.reshape({bias.size()})};
@@ -92,7 +94,8 @@ void Model::encode(const bc::Stream& stream, const bc::AnyView& requests, int le
   const bc::AnyView lengths = requests.select(1, 0);
   const auto x = bc::AnyView::uninitialized(stream, precision_.type, {lengths.size(), length, config_.width});
   ops::gather_rows(stream, words_, requests.slice(1, 1, 1 + length), x);
-  add_and_normalize(stream, x, places_.restride(x.shape(), std::array<std::int64_t, 3>{0, config_.width, 1}), norm_);
+  add_and_normalize(stream, x, places_.restride(x.shape(), std::array<std::int64_t, 3>{0, config_.width, 1}),
+                    norm_);
   for (const Layer& layer : layers_) {
     const bc::AnyView context = attend(stream, linear(stream, x, layer.qkv), lengths);
     add_and_normalize(stream, x, linear(stream, context, layer.attention_out), layer.attention_norm);
@@ -112,7 +115,8 @@ bc::AnyView Model::linear(const bc::Stream& stream, const bc::AnyView& x, const 
 }
 
 /// The heads are strided views of the packed buffer, so nothing is split, transposed or joined in memory.
-bc::AnyView Model::attend(const bc::Stream& stream, const bc::AnyView& qkv, const bc::AnyView& lengths) const {
+bc::AnyView Model::attend(const bc::Stream& stream, const bc::AnyView& qkv,
+                          const bc::AnyView& lengths) const {
   const bc::Shape& shape = qkv.shape();
   const int heads = config_.heads;
   const std::int64_t depth = shape[2] / 3 / heads;

@@ -33,14 +33,18 @@ std::optional<Flags> parse_flags(int argc, char** argv) {
   app.option_defaults()->take_last();
   app.add_option("--batch", flags.batch, "Images per pass (1)")->check(CLI::Range(1, INT_MAX));
   app.add_option("--precision", precision, "fp32 by default")->check(CLI::IsMember(precisions));
-  app.add_option("--profile", profile, "driver-only (the default), with-libraries, strict, or a profile file");
+  app.add_option("--profile", profile,
+                 "driver-only (the default), with-libraries, strict, or a profile file");
   app.add_option("--labels", flags.labels, "A file of class names, one a line");
-  app.add_option("--size", flags.size, "The side of the network's input (224)")->check(CLI::Range(1, INT_MAX));
-  app.add_option("--tensor", flags.tensor, "In place of images: normalised FP32 values, [images, 3, size, size]");
+  app.add_option("--size", flags.size, "The side of the network's input (224)")
+      ->check(CLI::Range(1, INT_MAX));
+  app.add_option("--tensor", flags.tensor,
+                 "In place of images: normalised FP32 values, [images, 3, size, size]");
   app.add_option("--logits", flags.logits, "Write the FP32 logits, [images, classes], to this file");
   app.add_flag("--eager", flags.eager, "Enqueue each layer, instead of replaying one graph");
   app.add_flag("--plans", flags.plans, "Print what each layer chose, and why");
-  app.add_flag("--stats", flags.stats, "Print the peak resident memory and the NVIDIA libraries in the process");
+  app.add_flag("--stats", flags.stats,
+               "Print the peak resident memory and the NVIDIA libraries in the process");
   app.add_flag("--time", flags.time, "Print the median device time of a pass");
   app.add_flag("--simulate", flags.simulate, "Run on the simulator, with no GPU");
   try {

@@ -25,7 +25,8 @@ Checkpoint sized(int width, int layers, int heads) {
 Source random_weights(const bc::Gpu& gpu) {
   return [gpu](const std::string& name, const Tensor& into) {
     const auto seed = static_cast<std::int64_t>(std::hash<std::string>()(name) / 2);
-    ops::random_normal(gpu, into, {.mean = name.ends_with("norm.weight") ? 1.F : 0.F, .deviation = 0.02F, .seed = seed});
+    ops::random_normal(gpu, into,
+                       {.mean = name.ends_with("norm.weight") ? 1.F : 0.F, .deviation = 0.02F, .seed = seed});
   };
 }
 

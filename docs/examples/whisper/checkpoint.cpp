@@ -102,8 +102,8 @@ Checkpoint Checkpoint::read(const std::filesystem::path& folder) {
   model.start_token = generation.token("decoder_start_token_id", model.vocabulary);
   model.end_token = generation.token("eos_token_id", model.vocabulary);
   model.no_timestamps_token = generation.token("no_timestamps_token_id", model.vocabulary);
-  for (auto [name, list] :
-       {std::pair{"suppress_tokens", &model.suppressed}, {"begin_suppress_tokens", &model.suppressed_at_first}}) {
+  for (auto [name, list] : {std::pair{"suppress_tokens", &model.suppressed},
+                            {"begin_suppress_tokens", &model.suppressed_at_first}}) {
     for (const auto& token : generation.at(name))
       list->push_back(generation.whole(name, token, 0, model.vocabulary - 1));
   }

@@ -42,7 +42,7 @@ Encoder::Encoder(const Loader& weights, const Checkpoint& model)
 
 Tensor Encoder::operator()(const bc::Stream& stream, const Tensor& samples) const {
   Tensor x = convolve(stream, second_convolution_,
-                            convolve(stream, first_convolution_, log_mel_(stream, samples), 1), 2);
+                      convolve(stream, first_convolution_, log_mel_(stream, samples), 1), 2);
   ops::binary(stream, ops::Binary::add, x, positions_, x);
   run_blocks(stream, x);
   ops::layer_norm(stream, x, norm_.weight, norm_.bias, x);

@@ -2,7 +2,8 @@
 
 namespace whisper {
 
-Tensor Affine::project(const bc::Stream& stream, const Tensor& x, const ops::InputNorm& norm, bc::Activation activation) const {
+Tensor Affine::project(const bc::Stream& stream, const Tensor& x, const ops::InputNorm& norm,
+                       bc::Activation activation) const {
   Tensor out = empty(stream, {x.shape()[0], x.shape()[1], weight.shape()[0]});
   ops::linear(stream, x, weight, out, {.norm = norm, .bias = bias, .activation = activation});
   return out;

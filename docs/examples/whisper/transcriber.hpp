@@ -21,8 +21,7 @@ struct Request {
 class Transcriber {
  public:
   /// Throws `std::invalid_argument` for a language or a task that the model lacks.
-  Transcriber(const bc::Gpu& gpu, const Checkpoint& model, const Source& weights,
-              const Request& request);
+  Transcriber(const bc::Gpu& gpu, const Checkpoint& model, const Source& weights, const Request& request);
 
   /// Where the caller puts the samples of one window of the next batch.
   [[nodiscard]] std::span<float> samples(int window);
