@@ -1,6 +1,7 @@
 #pragma once
 
 #include <barecuda/export.hpp>
+#include <barecuda/float8.hpp>
 #include <barecuda/half.hpp>
 
 #include <bit>
@@ -19,7 +20,24 @@ struct __nv_bfloat162;
 namespace barecuda {
 
 /// An element type known at run time. `opaque` is any other trivially copyable type.
-enum class DType { f32, f16, bf16, f64, i8, i16, i32, i64, u8, u16, u32, u64, boolean, opaque };
+enum class DType {
+  f32,
+  f16,
+  bf16,
+  f64,
+  i8,
+  i16,
+  i32,
+  i64,
+  u8,
+  u16,
+  u32,
+  u64,
+  boolean,
+  opaque,
+  f8_e4m3,
+  f8_e5m2
+};
 
 BARECUDA_API std::string_view to_string(DType type) noexcept;
 
@@ -41,6 +59,10 @@ constexpr DType dtype_for() noexcept {
     return DType::f16;
   } else if constexpr (std::is_same_v<T, BFloat16> || std::is_same_v<T, __nv_bfloat16>) {
     return DType::bf16;
+  } else if constexpr (std::is_same_v<T, Float8E4M3>) {
+    return DType::f8_e4m3;
+  } else if constexpr (std::is_same_v<T, Float8E5M2>) {
+    return DType::f8_e5m2;
   } else if constexpr (std::is_same_v<T, double>) {
     return DType::f64;
   } else if constexpr (std::is_same_v<T, bool>) {

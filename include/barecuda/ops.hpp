@@ -22,6 +22,7 @@
 #include <barecuda/ops/norm.hpp>
 #include <barecuda/ops/pad.hpp>
 #include <barecuda/ops/pool.hpp>
+#include <barecuda/ops/quantized.hpp>
 #include <barecuda/ops/random.hpp>
 #include <barecuda/ops/reduce.hpp>
 #include <barecuda/ops/rope.hpp>

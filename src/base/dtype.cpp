@@ -1,6 +1,5 @@
 #include <barecuda/dtype.hpp>
 
-#include <algorithm>
 #include <array>
 
 namespace barecuda {
@@ -12,7 +11,7 @@ struct DTypeFacts {
 };
 
 const DTypeFacts& facts_of(DType type) noexcept {
-  static constexpr std::array<DTypeFacts, 14> facts{{{"f32", 4},
+  static constexpr std::array<DTypeFacts, 16> facts{{{"f32", 4},
                                                      {"f16", 2},
                                                      {"bf16", 2},
                                                      {"f64", 8},
@@ -25,8 +24,11 @@ const DTypeFacts& facts_of(DType type) noexcept {
                                                      {"u32", 4},
                                                      {"u64", 8},
                                                      {"bool", 1},
-                                                     {"opaque", 0}}};
-  return facts[std::min(static_cast<std::size_t>(type), facts.size() - 1)];
+                                                     {"opaque", 0},
+                                                     {"f8_e4m3", 1},
+                                                     {"f8_e5m2", 1}}};
+  const auto index = static_cast<std::size_t>(type);
+  return facts[index < facts.size() ? index : static_cast<std::size_t>(DType::opaque)];
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include <barecuda/borrow.hpp>
 #include <barecuda/raw/dlpack.hpp>
 
+#include "base/dtypes.hpp"
 #include "base/fail.hpp"
 #include "core/core.hpp"
 
@@ -18,12 +19,14 @@ dl::Type dlpack_type(DType type) noexcept {
   if (type >= DType::i8 && type <= DType::i64) code = dl::Code::signed_integer;
   if (type >= DType::u8 && type <= DType::u64) code = dl::Code::unsigned_integer;
   if (type == DType::boolean) code = dl::Code::boolean;
+  if (type == DType::f8_e4m3) code = dl::Code::float8_e4m3;
+  if (type == DType::f8_e5m2) code = dl::Code::float8_e5m2;
   return {code, static_cast<std::uint8_t>(8 * size_of(type))};
 }
 
 DType dtype_of_dlpack(dl::Type type) {
-  for (int index = 0; index < static_cast<int>(DType::opaque); ++index) {
-    if (dlpack_type(static_cast<DType>(index)) == type) return static_cast<DType>(index);
+  for (const DType known : sized_dtypes) {
+    if (dlpack_type(known) == type) return known;
   }
   fail(ErrorKind::unsupported, "barecuda has no type for DLPack's code ", static_cast<int>(type.code), " of ",
        type.bits, " bits and ", type.lanes, " lanes; have the producer view it as integers");

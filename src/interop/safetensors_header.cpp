@@ -6,6 +6,7 @@
 #include <cstring>
 #include <numeric>
 
+#include "base/dtypes.hpp"
 #include "base/fail.hpp"
 #include "base/json_reader.hpp"
 
@@ -24,8 +25,8 @@ struct PlacedTensor {
 };
 
 DType dtype_spelled(std::string_view name) {
-  for (int index = 0; index < static_cast<int>(DType::opaque); ++index) {
-    if (to_string(static_cast<DType>(index)) == fold(name)) return static_cast<DType>(index);
+  for (const DType type : sized_dtypes) {
+    if (to_string(type) == fold(name)) return type;
   }
   return DType::opaque;
 }

@@ -143,7 +143,8 @@ TEST_CASE_FIXTURE(Lender, "a DLPack tensor that cannot be taken is refused, and 
 }
 
 TEST_CASE_FIXTURE(Lender, "every type and layout comes back from DLPack as it went") {
-  for (int index = 0; index < static_cast<int>(DType::opaque); ++index) {
+  for (int index = 0; index <= static_cast<int>(DType::f8_e5m2); ++index) {
+    if (static_cast<DType>(index) == DType::opaque) continue;
     const AnyView whole = AnyView::uninitialized(gpu, static_cast<DType>(index), {4, 6});
     const AnyView view = (index % 2 == 0 ? whole : whole.read_only()).slice(1, 1, 6, 2).permute({1, 0});
     const AnyView back = from_dlpack(gpu, to_dlpack(gpu, view));

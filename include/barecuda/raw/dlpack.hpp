@@ -21,7 +21,11 @@
 namespace barecuda::raw::dlpack {
 
 enum class DeviceType : std::int32_t { BARECUDA_DLPACK_DEVICES(BARECUDA_RAW_ENUMERATOR) };
-enum class Code : std::uint8_t { BARECUDA_DLPACK_CODES(BARECUDA_RAW_ENUMERATOR) };
+/// The FP8 codes came with DLPack 1.1, so older headers cannot confirm them.
+enum class Code : std::uint8_t {
+  BARECUDA_DLPACK_CODES(BARECUDA_RAW_ENUMERATOR) float8_e4m3 = 10,
+  float8_e5m2 = 12
+};
 
 inline constexpr std::uint64_t read_only_flag = 1;
 

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <vector>
 
+#include "base/dtypes.hpp"
 #include "core/core.hpp"
 
 namespace barecuda::frame {
@@ -16,8 +17,8 @@ bool is_default(const AnyView& view) noexcept {
 
 std::string type_names(Types types) {
   std::vector<DType> named;
-  for (int value = 0; value < static_cast<int>(DType::opaque); ++value) {
-    if (types.contains(static_cast<DType>(value))) named.push_back(static_cast<DType>(value));
+  for (const DType type : detail::sized_dtypes) {
+    if (types.contains(type)) named.push_back(type);
   }
   const DType last = named.back();
   named.pop_back();

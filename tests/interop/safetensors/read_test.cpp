@@ -18,7 +18,7 @@ constexpr std::string_view mixed_header = R"({
   "layer.weight": {"dtype": "F32", "shape": [2, 1], "data_offsets": [3, 11]},
   "empty": {"dtype": "F16", "shape": [2, 0, 3], "data_offsets": [11, 11]},
   "scalar": {"dtype": "I64", "shape": [], "data_offsets": [11, 19]},
-  "fp8": {"dtype": "F8_E4M3", "shape": [2], "data_offsets": [19, 21]}})";
+  "fp8": {"dtype": "F8_E8M0", "shape": [2], "data_offsets": [19, 21]}})";
 
 std::string mixed_content(std::size_t padding = 0) {
   return weights_content(std::string(mixed_header).append(padding, ' '),
@@ -55,7 +55,7 @@ TEST_CASE("metadata may be absent, null, empty or filled") {
 
 TEST_CASE("an unknown dtype fails only its tensor") {
   const Safetensors file = open_content(mixed_content());
-  CHECK_REFUSED(file.read<std::uint8_t>("fp8"), unsupported, "fp8", "F8_E4M3", "bytes()");
+  CHECK_REFUSED(file.read<std::uint8_t>("fp8"), unsupported, "fp8", "F8_E8M0", "bytes()");
   CHECK_EQ(file.bytes("fp8")[1], std::byte{'b'});
 }
 
