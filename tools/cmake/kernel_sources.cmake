@@ -50,7 +50,7 @@ extern \"C\" BARECUDA_HIDDEN const char ${symbol}[${size} + 1];
 " PARENT_SCOPE)
 endfunction()
 
-# Appends one image to the caller's `data` and `rows`. It reads the caller's folder, enum, area and tier.
+# Appends one image to the caller's `data`, `rows` and `files`. It reads the caller's folder, enum, area and tier.
 function(_barecuda_embed_image format image)
   foreach(key file target oldest_driver sha256)
     string(JSON ${key} GET "${image}" ${key})
@@ -63,6 +63,12 @@ function(_barecuda_embed_image format image)
     set(mark barecuda-image-2)
     set(decompress decompress_image)
     string(JSON file_sha256 GET "${image}" compressed_sha256)
+  endif()
+  set(base_code nullptr)
+  string(JSON base ERROR_VARIABLE no_base GET "${image}" base)
+  if(NOT no_base)
+    list(FIND files "${base}" row)
+    set(base_code "&area_images[${row}]")
   endif()
   set(actual "")
   if(EXISTS "${path}")
@@ -85,15 +91,16 @@ function(_barecuda_embed_image format image)
   string(APPEND data "${definition}\n")
   string(APPEND rows "    {Tier{${tier_code}}, ImageFormat::${format}, ${target_code}, {${driver_code}},
      \"${sha256}\",
-     ${symbol}, ${symbol} + ${size}, signatures_${tier}, ${decompress}},\n")
+     ${symbol}, ${symbol} + ${size}, signatures_${tier}, ${decompress}, ${base_code}},\n")
   set(data "${data}" PARENT_SCOPE)
   set(rows "${rows}" PARENT_SCOPE)
+  set(files ${files} "${file}" PARENT_SCOPE)
 endfunction()
 
 # Writes the source file of one area from the caller's `variant_AREA_TIER` variables. It embeds the tiers in
 # `kept`. `area_option` names the option that left the whole area out, or is empty.
 function(_barecuda_write_area file area kept area_option)
-  foreach(name data rows tables omitted)
+  foreach(name data rows files tables omitted)
     set(${name} "")
   endforeach()
   foreach(tier IN LISTS tiers_${area})
@@ -120,7 +127,8 @@ function(_barecuda_write_area file area kept area_option)
 
   set(images "{}")
   if(NOT rows STREQUAL "")
-    string(APPEND tables "constexpr EmbeddedImage area_images[] = {\n${rows}};\n")
+    list(LENGTH files count)
+    string(APPEND tables "constexpr EmbeddedImage area_images[${count}] = {\n${rows}};\n")
     set(images area_images)
   endif()
   set(omitted_tiers "{}")

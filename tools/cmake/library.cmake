@@ -4,7 +4,8 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/loader/*.cpp $
 list(FILTER sources EXCLUDE REGEX "/src/base/os/(posix|windows|utf8)/[^/]+$")
 file(GLOB system_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/base/os/${barecuda_system}/*.cpp)
 add_library(barecuda STATIC ${sources} ${system_sources})
-barecuda_link_zstd(barecuda zstd_decoder ZSTD_decompress ZSTD_getErrorName ZSTD_getFrameContentSize ZSTD_isError)
+barecuda_link_zstd(barecuda zstd_decoder ZSTD_createDCtx ZSTD_decompress_usingDict ZSTD_freeDCtx
+  ZSTD_getErrorName ZSTD_getFrameContentSize ZSTD_isError)
 barecuda_use_internals(barecuda)
 # Every image is hashed as it is loaded, which without optimisation is most of a debug program's start.
 set_source_files_properties(${PROJECT_SOURCE_DIR}/src/base/sha256.cpp PROPERTIES COMPILE_OPTIONS -O2)

@@ -9,9 +9,11 @@
 // The code that barecuda_add_kernels() generates fills these in.
 namespace barecuda::detail {
 
-/// The plain bytes of an image that is one zstd frame. Throws `invalid_image`, naming `label`. Only the
-/// tables of compressed images refer to it, so a program that holds none does not link zstd.
-BARECUDA_API std::string decompress_image(std::string_view frame, std::string_view label);
+/// The plain bytes of an image that is one zstd frame, given those of its base if it has one. Throws
+/// `invalid_image`, naming `label`. Only the tables of compressed images refer to it, so a program that holds
+/// none does not link zstd.
+BARECUDA_API std::string decompress_image(std::string_view frame, std::string_view label,
+                                          std::string_view base = {});
 
 struct EmbeddedImage {
   Tier tier{};
@@ -25,9 +27,12 @@ struct EmbeddedImage {
   std::string_view signatures{};
   /// Null if the embedded bytes are plain.
   decltype(&decompress_image) decompress = nullptr;
+  /// The image that this one was compressed against, if any.
+  const EmbeddedImage* base = nullptr;
 
   [[nodiscard]] std::string plain_bytes(std::string_view label) const {
-    return decompress != nullptr ? decompress({begin, end}, label) : std::string(begin, end);
+    if (decompress == nullptr) return {begin, end};
+    return decompress({begin, end}, label, base != nullptr ? base->plain_bytes(label) : std::string());
   }
 };
 

@@ -23,6 +23,18 @@ TEST_CASE("any bytes come back from their frame, and a damaged frame never passe
   }
 }
 
+TEST_CASE("an image that is nearly its base costs almost nothing") {
+  std::mt19937 random(19);
+  std::string base(300'000, '\0');
+  for (char& c : base) c = static_cast<char>(random());
+  std::string plain = base;
+  for (int edit = 0; edit < 20; ++edit) plain.insert(random() % plain.size(), "new");
+  const std::string frame = compress_image(plain, "x", base);
+  CHECK_LT(frame.size(), 400);
+  CHECK(decompress_image(frame, "x", base) == plain);
+  CHECK_REFUSED(decompress_image(frame, "x.zst"), invalid_image, "x.zst is truncated or damaged");
+}
+
 TEST_CASE("a frame is refused by its header if it is too large, or does not give its size") {
   const std::string magic = "\x28\xB5\x2F\xFD";
   const std::string terabyte = magic + std::string("\xC0\0\0\0\0\0\0\x01\0\0", 10);
@@ -62,6 +74,33 @@ TEST_CASE_FIXTURE(Compressed, "check looks at the file, and at what it holds") {
   CHECK_OUTCOME(kernels({"check"}), 1, file + ": is not the file that was built");
   replace("images/manifest.json", detail::sha256(before), detail::sha256(read(file)));
   CHECK_OUTCOME(kernels({"check"}), 1, file + ": does not decompress to the image that was built");
+}
+
+TEST_CASE("a cubin is stored against the one before it, and outlives that one") {
+  const Workspace folder;
+  // This ptxas makes any 8.x cubin from the one for 8.0, by changing the number in its ELF header.
+  folder.replace(".compilers/cuda/bin/ptxas", R"(cp "$images"/scale.*."$target".cubin "$output")", R"sh(
+    cp "$images/scale.sm75.sm_80.cubin" "$output"
+    printf "\\$(printf %o "${target#sm_}")" | dd of="$output" bs=1 seek=48 conv=notrunc status=none)sh");
+  folder.write("kernels.json",
+               R"({"areas": {"a": "a.cu"}, "tiers": {"sm75": [80, 86, 89]}, "compress": true})");
+  folder.write("a.cu", ".version 8.4\n.target @TARGET@\n.entry k() { ret; }\n");
+  CHECK_OUTCOME(folder.kernels({"build"}), 0, "4 built");
+  const std::string last = "images/a.sm75.sm_89.cubin.zst";
+  CHECK_LT(folder.read(last).size(), 64);
+  CHECK_OUTCOME(folder.kernels({"inspect", last}), 0, "cubin for sm_89");
+  CHECK_OUTCOME(folder.kernels({"check", "--rebuild"}), 0, "rebuilt to the same bytes");
+
+  folder.write("images/a.sm75.sm_86.cubin.zst", "damaged");
+  const Outcome damaged = folder.kernels({"check"});
+  CHECK_OUTCOME(damaged, 1, "sm_86.cubin.zst: is not the file that was built");
+  CHECK_FALSE(damaged.says("sm_89"));
+  CHECK_OUTCOME(folder.kernels({"build"}), 0, "2 built");
+
+  std::filesystem::remove_all(folder.path() / ".compilers");
+  folder.replace("kernels.json", "80, 86, ", "");
+  CHECK_OUTCOME(folder.kernels({"build"}), 0, "0 built");
+  CHECK_EQ(decompress_image(folder.read(last), last).at(48), 89);
 }
 
 TEST_CASE("a rebuild agrees with an image that another version of zstd compressed") {

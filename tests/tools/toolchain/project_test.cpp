@@ -37,9 +37,9 @@ TEST_CASE("named tiers give each GPU one cubin, from the highest tier that runs 
     }
     return text;
   };
-  CHECK_EQ(cubins_of(R"("standard")"), "sm75: 75; sm80: 80 86 89; sm90: 100 120; sm90a: 90a; ");
-  CHECK_EQ(cubins_of(R"(["sm90", 75])"), "sm75: 75 80 86 89; sm90: 90 100 120; ");
-  CHECK_EQ(cubins_of(R"(["sm80", "sm90a"])"), "sm80: 80 86 89 100 120; sm90a: 90a; ");
+  CHECK_EQ(cubins_of(R"("standard")"), "sm75: 75; sm80: 80 86 87 89; sm90: 100 103 120 121; sm90a: 90a; ");
+  CHECK_EQ(cubins_of(R"(["sm90", 75])"), "sm75: 75 80 86 87 89; sm90: 90 100 103 120 121; ");
+  CHECK_EQ(cubins_of(R"(["sm80", "sm90a"])"), "sm80: 80 86 87 89 100 103 120 121; sm90a: 90a; ");
   CHECK_REFUSED(cubins_of(R"(["sm86"])"), invalid_file, "sm86 is not one of the standard tiers");
   CHECK_REFUSED(cubins_of("[]"), invalid_file, "there is no tier");
 }

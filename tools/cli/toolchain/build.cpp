@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 #include <set>
+#include <utility>
 
 #include "base/os/interrupt.hpp"
 #include "cli/toolchain/compiler_output.hpp"
@@ -74,6 +75,21 @@ class Builder {
       std::erase_if(job.record.cubins, [](const auto& cubin) { return cubin.file.empty(); });
   }
 
+  /// Gives each compressed cubin its base. One whose base is new, or has changed, must be written again.
+  void choose_bases() {
+    for (Job& job : jobs_) {
+      for (std::size_t i = 0; i < job.record.cubins.size(); ++i) {
+        ImageRecord& cubin = job.record.cubins[i];
+        const ImageRecord* base = best_base(job.record, i);
+        if (base == nullptr || !cubin.file.ends_with(compressed_suffix)) {
+          if (!std::exchange(cubin.base, "").empty()) job.fresh.insert(cubin.file);
+        } else if (std::exchange(cubin.base, base->file) != base->file || job.fresh.contains(base->file)) {
+          job.fresh.insert(cubin.file);
+        }
+      }
+    }
+  }
+
   /// Puts the fresh files that are to be compressed beside their plain bytes.
   void compress() {
     std::vector<std::pair<Job*, ImageRecord*>> images;
@@ -86,7 +102,8 @@ class Builder {
       ImageRecord& image = *images[i].second;
       if (!image.file.ends_with(compressed_suffix) || !images[i].first->fresh.contains(image.file)) return;
       attempt(*images[i].first, [&] {
-        const std::string frame = compress_image(read_file(plain(image.file)), image.file);
+        const std::string base = image.base.empty() ? "" : read_file(plain(image.base));
+        const std::string frame = compress_image(read_file(plain(image.file)), image.file, base);
         image.compressed_sha256 = sha256(frame);
         detail::replace_file(staged(image.file), frame);
       });
@@ -117,15 +134,21 @@ class Builder {
     if (options_.progress) options_.progress(file, remarks);
   }
 
-  [[nodiscard]] bool is_current(const ImagePlan& plan, const ImageRecord* old) const {
+  [[nodiscard]] bool is_intact(const VariantRecord& variant, const ImageRecord& image) const {
+    return has_hash(project_.images() / image.file, image.file_sha256()) &&
+           (image.base.empty() || is_intact(variant, *variant.cubin(image.base)));
+  }
+
+  [[nodiscard]] bool is_current(const ImagePlan& plan, const VariantRecord& variant,
+                                const ImageRecord* old) const {
     return old != nullptr && plain_name(old->file) == plain_name(plan.file) && plan.step.admits(old->step) &&
-           has_hash(project_.images() / old->file, old->file_sha256());
+           is_intact(variant, *old);
   }
 
   /// An image that is current needs no compiler, even when "compress" has changed.
   ImageRecord keep(Job& job, const ImagePlan& plan, ImageRecord image) {
+    detail::replace_file(plain(plan.file), read_image(project_.images(), *job.old, image));
     if (image.file == plan.file) return image;
-    detail::replace_file(plain(plan.file), read_image(project_.images() / image.file));
     image.file = plan.file;
     image.compressed_sha256.clear();
     const std::scoped_lock lock(mutex_);
@@ -178,12 +201,10 @@ class Builder {
     VariantRecord& record = job.record;
     record = {variant.area, variant.tier, variant.source};
     if (!options_.force && job.old != nullptr && job.old->source == variant.source &&
-        is_current(variant.ptx, &job.old->ptx) && std::ranges::all_of(job.old->hashes, unchanged)) {
+        is_current(variant.ptx, *job.old, &job.old->ptx) && std::ranges::all_of(job.old->hashes, unchanged)) {
       record.hashes = job.old->hashes;
       record.ptx = keep(job, variant.ptx, job.old->ptx);
-      const std::string text = read_image(project_.images() / job.old->ptx.file);
-      record.entries = detail::inspect_image(text, record.ptx.file).entries;
-      detail::replace_file(plain(record.ptx.file), text);
+      record.entries = detail::inspect_image(read_file(plain(record.ptx.file)), record.ptx.file).entries;
       return;
     }
 
@@ -247,7 +268,7 @@ class Builder {
     const ImageRecord& ptx = job.record.ptx;
     const bool forced = options_.force && options_.limits.admit(plan);
     if (!forced && job.old != nullptr && job.old->ptx.sha256 == ptx.sha256 &&
-        is_current(plan, job.old->cubin(plan.target))) {
+        is_current(plan, *job.old, job.old->cubin(plan.target))) {
       record = keep(job, plan, *job.old->cubin(plan.target));
       return;
     }
@@ -290,6 +311,7 @@ BuildResult build(const Project& project, const BuildOptions& options) {
   const detail::os::DeferredInterrupt deferred;
   const Manifest old = Manifest::read_or_empty(project.manifest());
   Builder builder(project, options, old);
+  builder.choose_bases();
   builder.compress();
 
   BuildResult result;

@@ -98,6 +98,7 @@ class Checker {
     for (const auto& [source, hash] : record.hashes) {
       if (sources_seen_.emplace(source, hash).second) authentic(project_.locate(source), hash, true);
     }
+    plain_.clear();
     check_image(variant, record, variant.ptx, record.ptx);
     for (const ImagePlan& plan : variant.cubins) {
       if (const ImageRecord* cubin = record.cubin(plan.target)) {
@@ -120,14 +121,16 @@ class Checker {
              R"( compressed, against the project's "compress"; )", rebuild_);
     }
     auto bytes = authentic(file, image.file_sha256(), false);
-    if (!bytes) return;
+    // An image cannot be read without its base, whose own finding says what is wrong.
+    if (!bytes || (!image.base.empty() && !plain_.contains(image.base))) return;
     ImageInfo info;
     try {
       if (!image.compressed_sha256.empty()) {
-        bytes = detail::decompress_image(*bytes, "it");
+        bytes = detail::decompress_image(*bytes, "it", image.base.empty() ? "" : plain_[image.base]);
         if (sha256(*bytes) != image.sha256)
           return report("edited", file, "does not decompress to the image that was built; ", rebuild_,
                         " with --force");
+        plain_[image.file] = *bytes;
       }
       info = detail::inspect_image(*bytes, "it");
     } catch (const Error& error) {
@@ -215,6 +218,7 @@ class Checker {
   std::string rebuild_;
   Manifest manifest_;
   std::set<std::pair<std::string, std::string>> sources_seen_;
+  std::map<std::string, std::string> plain_;  ///< The compressed images of the current variant, by file.
   std::vector<Finding> findings_;
 };
 
@@ -236,6 +240,7 @@ std::vector<Finding> compare(const Project& project, Manifest rebuilt) {
     if (image.sha256 != old.sha256) differs(project.images() / old.file);
     // Another version of zstd may compress the same image to other bytes.
     image.compressed_sha256 = old.compressed_sha256;
+    image.base = old.base;
   };
   for (VariantRecord& variant : rebuilt.variants) {
     const VariantRecord& old = *committed.find({variant.area, variant.tier});

@@ -46,7 +46,14 @@ VariantRecord read_record(const JsonReader& value) {
   for (const auto& [name, parameters] : value["entries"].members()) {
     variant.entries.push_back(detail::parse_signatures(cat(name, '(', parameters.string(), ')')).front());
   }
-  for (const JsonReader& cubin : value["cubins"].items()) variant.cubins.push_back(read_image_record(cubin));
+  for (const JsonReader& cubin : value["cubins"].items()) {
+    ImageRecord record = read_image_record(cubin);
+    if (const auto base = cubin.find("base")) {
+      record.base = base->string();
+      if (variant.cubin(record.base) == nullptr) base->fail("this is not an earlier cubin of the tier");
+    }
+    variant.cubins.push_back(std::move(record));
+  }
   return variant;
 }
 
@@ -56,6 +63,7 @@ Json image_json(const ImageRecord& image) {
                    {"oldest_driver", cat(image.oldest_driver)},
                    {"sha256", image.sha256}};
   if (!image.compressed_sha256.empty()) out.emplace_back("compressed_sha256", image.compressed_sha256);
+  if (!image.base.empty()) out.emplace_back("base", image.base);
   if (!image.step.tool.empty()) {
     out.emplace_back("compiler", image.step.tool);
     out.emplace_back("version", cat(image.step.release));
@@ -82,6 +90,11 @@ Json variant_json(const VariantRecord& variant) {
 
 const ImageRecord* VariantRecord::cubin(Target target) const noexcept {
   const auto found = std::ranges::find(cubins, target, &ImageRecord::target);
+  return found == cubins.end() ? nullptr : &*found;
+}
+
+const ImageRecord* VariantRecord::cubin(std::string_view file) const noexcept {
+  const auto found = std::ranges::find(cubins, file, &ImageRecord::file);
   return found == cubins.end() ? nullptr : &*found;
 }
 

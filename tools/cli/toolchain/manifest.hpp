@@ -16,6 +16,8 @@ struct ImageRecord {
   /// Of the file, if that is compressed. It lets CMake check the file, and is no part of the image's
   /// identity.
   std::string compressed_sha256{};
+  /// The file of an earlier cubin of the tier, if this one was compressed against that one's plain bytes.
+  std::string base{};
   Version oldest_driver{};
   std::map<std::string, std::int64_t> spills{};  ///< Bytes stored, by function.
 
@@ -35,6 +37,7 @@ struct VariantRecord {
   std::vector<ImageRecord> cubins{};
 
   [[nodiscard]] const ImageRecord* cubin(Target target) const noexcept;
+  [[nodiscard]] const ImageRecord* cubin(std::string_view file) const noexcept;
 };
 
 /// What was built, and from what. barecuda_add_kernels() reads the file too.

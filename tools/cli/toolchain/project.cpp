@@ -318,7 +318,9 @@ Project Project::read(const fs::path& path) {
   const JsonReader root(document, project.file, ErrorKind::invalid_file);
   const Settings shared = inherit({}, root, "areas", "tiers");
 
-  const Json portable = "sm75";
+  // Projects of release 0.1 rely on this list: with one more cubin, they would all fail their check.
+  const Json portable =
+      Json::Object{{"sm75", Json::Array{"sm_75", "sm_80", "sm_86", "sm_89", "sm_90", "sm_100", "sm_120"}}};
   const JsonReader tiers =
       root.find("tiers").value_or(JsonReader(portable, project.file, ErrorKind::invalid_file));
 

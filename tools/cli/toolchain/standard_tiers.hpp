@@ -16,7 +16,7 @@ inline constexpr std::array standard_tiers{Tier::sm75, Tier::sm80, Tier::sm90, T
 /// it.
 inline std::vector<Target> standard_cubins(Tier tier, std::span<const Tier> tiers) {
   std::vector<Target> cubins;
-  for (const int sm : {75, 80, 86, 89, 90, 100, 120}) {
+  for (const int sm : {75, 80, 86, 87, 89, 90, 100, 103, 120, 121}) {
     const auto runs = [sm](Tier each) { return each.target.ptx_runs_on(Target{sm}.capability()); };
     if (runs(tier) && std::ranges::none_of(tiers, [&](Tier other) { return other > tier && runs(other); }))
       cubins.push_back({sm, tier.target.scope});

@@ -104,7 +104,7 @@ class Warner {
   }
 
   void look_at_calls(const Variant& variant, const VariantRecord& record) {
-    const std::string ptx = read_image(project_.images() / record.ptx.file);
+    const std::string ptx = read_image(project_.images(), record, record.ptx);
     for (const std::string_view name : unresolved_functions(ptx)) {
       warn("unresolved", project_.locate(variant.source), "calls ", detail::source_name(name),
            ", which area ", variant.area,
