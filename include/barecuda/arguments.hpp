@@ -18,6 +18,7 @@ struct Strided {
 }  // namespace detail
 
 /// In a kernel's signature: a pointer and a 64-bit count, as Rust compiles a slice. Pass a tensor for it.
+/// The entry may take them as two parameters, or as one of 16 bytes.
 template <class T>
 struct Slice {
   T* data = nullptr;

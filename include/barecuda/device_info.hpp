@@ -32,6 +32,11 @@ struct DeviceInfo {
   bool memory_pools = false;  ///< Whether allocation is stream-ordered; otherwise it is plain `cuMemAlloc`.
   bool cooperative_launch = false;
   bool clusters = false;
+  /// As `nvidia-smi -L` prints it: "GPU-" and 32 hex digits in five groups. A MIG instance has one of its
+  /// own.
+  std::string uuid{};
+  std::string pci_address{};  ///< Domain, bus, device and function, as in "0000:3b:00.0".
+  bool integrated = false;    ///< Whether its memory is the host's, as on a Jetson.
 };
 
 }  // namespace barecuda

@@ -38,14 +38,18 @@ class BARECUDA_API AnyKernel {
   [[nodiscard]] int resident_clusters(const Launch& launch) const;
 
  protected:
-  explicit AnyKernel(std::shared_ptr<const detail::KernelState> state) noexcept : state_(std::move(state)) {}
+  AnyKernel(std::shared_ptr<const detail::KernelState> state, bool whole_slices) noexcept
+      : state_(std::move(state)), whole_slices_(whole_slices) {}
   [[nodiscard]] const detail::KernelState* state() const noexcept { return state_.get(); }
+  /// Whether the entry takes each `Slice` as one parameter of 16 bytes, and not as two.
+  [[nodiscard]] bool whole_slices() const noexcept { return whole_slices_; }
   /// The last of `uses` is left free for the module.
   void submit(const Stream& stream, const Launch& launch, void** arguments, std::span<Use> uses) const;
 
  private:
   friend class Module;
   std::shared_ptr<const detail::KernelState> state_;
+  bool whole_slices_;
 };
 
 template <class Signature>
@@ -79,6 +83,11 @@ class Kernel<void(Params...)> : public AnyKernel {
     std::array<void*, parameters.size() + 1> addresses{};
     [[maybe_unused]] void** next = addresses.data();
     (converted.addresses(next), ...);
+    if (parameters.size() != sizeof...(Params) && whole_slices()) {
+      for (std::size_t from = 0, to = 0; from != parameters.size(); ++from) {
+        if (!parameters[from].counts_slice) addresses[to++] = addresses[from];
+      }
+    }
     std::array<Use, sizeof...(Params) + 1> uses{converted.use..., Use{}};
     submit(stream, config, addresses.data(), uses);
   }

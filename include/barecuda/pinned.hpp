@@ -14,7 +14,7 @@ namespace barecuda {
 /// reads or writes it afresh. Move-only; the memory outlives the work and graphs that use it.
 template <class T>
 class PinnedBuffer {
-  static_assert(std::is_trivially_copyable_v<T> && !std::is_const_v<T>);
+  static_assert(detail::PlainData<T> && !std::is_const_v<T>);
 
  public:
   /// An empty buffer.

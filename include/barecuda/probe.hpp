@@ -5,6 +5,7 @@
 #include <barecuda/options.hpp>
 
 #include <optional>
+#include <string_view>
 #include <vector>
 
 namespace barecuda {
@@ -21,5 +22,9 @@ struct Diagnosis {
 
 /// Starts the driver, if there is one, and lists the GPUs. It creates no context and never throws.
 BARECUDA_API Diagnosis probe(const Options& options = {}) noexcept;
+
+/// The ordinal, for `open`, of the GPU with this UUID or PCI address. The start of a UUID is enough, if only
+/// one GPU has it. Throws `no_device`, listing the GPUs that there are, or else what `probe()` reports.
+BARECUDA_API int find_gpu(std::string_view id, const Options& options = {});
 
 }  // namespace barecuda

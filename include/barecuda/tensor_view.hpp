@@ -15,7 +15,7 @@ namespace barecuda {
 /// `TensorView<const T>` is the read-only one. See `AnyView` for the contracts of the layout functions.
 template <class T>
 class TensorView {
-  static_assert(std::is_trivially_copyable_v<T>, "device memory holds only trivially copyable types");
+  static_assert(detail::PlainData<T>, "device memory holds only trivially copyable types");
 
  public:
   using value_type = std::remove_const_t<T>;

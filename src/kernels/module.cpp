@@ -23,9 +23,22 @@ bool parameter_fits(Parameter declared, ImageParameter real) {
   return (declared.kind == Parameter::Kind::floating) == (real.kind == Real::floating);
 }
 
+/// The signature as rustc compiles it, with each slice as one parameter.
+std::vector<Parameter> with_whole_slices(std::span<const Parameter> declared) {
+  std::vector<Parameter> joined;
+  for (const Parameter parameter : declared) {
+    if (parameter.counts_slice) {
+      joined.back() = {Parameter::Kind::bytes, sizeof(Slice<void>), joined.back().points_to_const};
+    } else {
+      joined.push_back(parameter);
+    }
+  }
+  return joined;
+}
+
 std::string declared_text(std::string_view name, std::span<const Parameter> declared) {
   std::vector<std::string> types;
-  for (const auto [kind, size, points_to_const] : declared) {
+  for (const auto [kind, size, points_to_const, counts_slice] : declared) {
     switch (kind) {
       case Parameter::Kind::pointer: types.emplace_back("pointer"); break;
       case Parameter::Kind::integer: types.push_back(cat('i', 8 * size)); break;
@@ -124,13 +137,16 @@ AnyKernel Module::find(std::string_view name, std::span<const Parameter> declare
   const bool exact = std::ranges::find(info().entries, name) != info().entries.end();
   const KernelState& kernel =
       *(exact ? find(name) : look_up(*state_, entry_symbol(state_->image(), info().id, name), find));
-  if (!std::ranges::equal(declared, kernel.parameters, parameter_fits)) {
+  const bool whole_slices = declared.size() > kernel.parameters.size();
+  const std::vector<Parameter> joined = whole_slices ? with_whole_slices(declared) : std::vector<Parameter>();
+  const std::span<const Parameter> passed = whole_slices ? joined : declared;
+  if (!std::ranges::equal(passed, kernel.parameters, parameter_fits)) {
     fail(ErrorKind::signature_mismatch, "the host declares ", declared_text(name, declared), ", but '",
          info().id.area, "' has ", ImageEntry{std::string(name), kernel.parameters},
          "; correct the signature, or rebuild the kernels");
   }
-  note_signature(state_->context.driver, kernel.entry, declared);
-  return AnyKernel({state_, &kernel});
+  note_signature(state_->context.driver, kernel.entry, passed);
+  return {{state_, &kernel}, whole_slices};
 }
 
 AnyView Module::global_bytes(std::string_view name) const {

@@ -24,7 +24,7 @@ void spoil([[maybe_unused]] Argument argument) noexcept {
     return (std::is_same_v<Argument, Handle*> || ...);
   };
   if constexpr (is_any(raw::Stream{}, raw::Event{}, raw::Pool{}, raw::Module{}, raw::Graph{},
-                       raw::GraphExec{})) {
+                       raw::GraphExec{}, raw::Array{})) {
     if (argument != nullptr) *argument = reinterpret_cast<std::remove_pointer_t<Argument>>(spoiled_handle);
   }
 }

@@ -5,11 +5,16 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <string>
 #include <type_traits>
+
+namespace barecuda {
+class Texture;
+}
 
 namespace barecuda::detail {
 
@@ -32,6 +37,7 @@ struct Parameter {
   Kind kind = Kind::bytes;
   std::uint32_t size = 0;
   bool points_to_const = false;
+  bool counts_slice = false;  ///< The second half of a `Slice`, which lies in memory right after the first.
 };
 
 struct ArgumentSite {
@@ -48,10 +54,9 @@ template <class T>
 using HostElement = std::conditional_t<std::is_same_v<T, __half>, Half,
                                        std::conditional_t<std::is_same_v<T, __nv_bfloat16>, BFloat16, T>>;
 
-/// Converts a launch argument to parameter type `P`, and holds it for the driver to address.
-/// A specialisation gives `parameters`, `use`, and `addresses(out)`, which stores one address per parameter.
+/// An argument that is passed as its bytes.
 template <class P>
-struct Argument {
+struct ValueArgument {
   static_assert(PlainData<P>, "kernel parameters must be trivially copyable");
   static constexpr auto kind = std::is_floating_point_v<P>                  ? Parameter::Kind::floating
                                : std::is_integral_v<P> || std::is_enum_v<P> ? Parameter::Kind::integer
@@ -61,7 +66,7 @@ struct Argument {
   P value;
 
   template <class A>
-  Argument(ArgumentSite site, const A& given) : value(convert(site, given)) {}
+  ValueArgument(ArgumentSite site, const A& given) : value(convert(site, given)) {}
   void addresses(void**& out) noexcept { *out++ = &value; }
 
  private:
@@ -88,6 +93,25 @@ struct Argument {
       return given;
     }
   }
+};
+
+/// Converts a launch argument to parameter type `P`, and holds it for the driver to address.
+/// A specialisation gives `parameters`, `use`, and `addresses(out)`, which stores one address per parameter.
+template <class P>
+struct Argument : ValueArgument<P> {
+  using ValueArgument<P>::ValueArgument;
+};
+
+/// This is `cudaTextureObject_t`, so it takes a `Texture` as well as a number.
+template <>
+struct Argument<unsigned long long> : ValueArgument<unsigned long long> {
+  Use use{};
+
+  template <class A>
+  Argument(ArgumentSite site, const A& given) : ValueArgument(site, given) {}
+  template <std::same_as<Texture> A>
+  Argument(ArgumentSite site, const A& texture)
+      : ValueArgument(site, texture.native()), use(reads(texture)) {}
 };
 
 /// CUDA's 16-bit numbers take our own too, so the host needs no CUDA header to pass one.
@@ -168,14 +192,14 @@ struct Argument<T*> {
 template <class T>
 struct Argument<Slice<T>> : Argument<T*> {
   static constexpr std::array<Parameter, 2> parameters{
-      {Argument<T*>::parameters[0], {Parameter::Kind::integer, sizeof(std::uint64_t)}}};
-  std::uint64_t count;
+      {Argument<T*>::parameters[0], {Parameter::Kind::integer, sizeof(std::uint64_t), false, true}}};
+  Slice<const void> slice;  ///< An entry may take it as two parameters, or as one of 16 bytes.
 
   template <class View>
-  Argument(ArgumentSite site, const View& view) : Argument<T*>(site, view), count(view.size()) {}
+  Argument(ArgumentSite site, const View& view) : Argument<T*>(site, view), slice{this->value, view.size()} {}
   void addresses(void**& out) noexcept {
-    Argument<T*>::addresses(out);
-    *out++ = &count;
+    *out++ = static_cast<void*>(&slice.data);
+    *out++ = &slice.size;
   }
 };
 

@@ -13,6 +13,8 @@
   X(device_get_count, cuDeviceGetCount, required, Result, (int*)) \
   X(device_get, cuDeviceGet, required, Result, (int*, int)) \
   X(device_get_name, cuDeviceGetName, required, Result, (char*, int, int)) \
+  X(device_get_uuid, cuDeviceGetUuid_v2, optional, Result, (Uuid*, int)) \
+  X(device_get_pci_bus_id, cuDeviceGetPCIBusId, optional, Result, (char*, int, int)) \
   X(device_total_mem, cuDeviceTotalMem_v2, required, Result, (Size*, int)) \
   X(device_get_attribute, cuDeviceGetAttribute, required, Result, (int*, DeviceAttribute, int)) \
   X(device_can_access_peer, cuDeviceCanAccessPeer, optional, Result, (int*, int, int)) \
@@ -21,6 +23,8 @@
   X(ctx_get_current, cuCtxGetCurrent, required, Result, (Context*)) \
   X(ctx_set_current, cuCtxSetCurrent, required, Result, (Context)) \
   X(ctx_get_stream_priority_range, cuCtxGetStreamPriorityRange, optional, Result, (int*, int*)) \
+  X(ctx_get_limit, cuCtxGetLimit, optional, Result, (Size*, Limit)) \
+  X(ctx_set_limit, cuCtxSetLimit, optional, Result, (Limit, Size)) \
   X(stream_create, cuStreamCreateWithPriority, required, Result, (Stream*, unsigned, int)) \
   X(stream_destroy, cuStreamDestroy_v2, required, Result, (Stream)) \
   X(stream_synchronize, cuStreamSynchronize, required, Result, (Stream)) \
@@ -39,6 +43,22 @@
   X(mem_free, cuMemFree_v2, required, Result, (Address)) \
   X(mem_host_alloc, cuMemHostAlloc, required, Result, (void**, Size, unsigned)) \
   X(mem_free_host, cuMemFreeHost, required, Result, (void*)) \
+  X(mem_host_register, cuMemHostRegister_v2, optional, Result, (void*, Size, unsigned)) \
+  X(mem_host_unregister, cuMemHostUnregister, optional, Result, (void*)) \
+  X(mem_host_get_device_pointer, cuMemHostGetDevicePointer_v2, optional, Result, (Address*, void*, unsigned)) \
+  X(mem_alloc_managed, cuMemAllocManaged, optional, Result, (Address*, Size, unsigned)) \
+  X(mem_prefetch_async, cuMemPrefetchAsync_v2, optional, Result, (Address, Size, Location, unsigned, Stream)) \
+  X(mem_get_allocation_granularity, cuMemGetAllocationGranularity, optional, Result, \
+    (Size*, const AllocationProperties*, unsigned)) \
+  X(mem_address_reserve, cuMemAddressReserve, optional, Result, \
+    (Address*, Size, Size, Address, unsigned long long)) \
+  X(mem_address_free, cuMemAddressFree, optional, Result, (Address, Size)) \
+  X(mem_create, cuMemCreate, optional, Result, \
+    (PhysicalMemory*, Size, const AllocationProperties*, unsigned long long)) \
+  X(mem_release, cuMemRelease, optional, Result, (PhysicalMemory)) \
+  X(mem_map, cuMemMap, optional, Result, (Address, Size, Size, PhysicalMemory, unsigned long long)) \
+  X(mem_unmap, cuMemUnmap, optional, Result, (Address, Size)) \
+  X(mem_set_access, cuMemSetAccess, optional, Result, (Address, Size, const AccessDescriptor*, Size)) \
   X(mem_pool_create, cuMemPoolCreate, optional, Result, (Pool*, const PoolProperties*)) \
   X(mem_pool_destroy, cuMemPoolDestroy, optional, Result, (Pool)) \
   X(mem_pool_set_attribute, cuMemPoolSetAttribute, optional, Result, (Pool, PoolAttribute, void*)) \
@@ -57,6 +77,12 @@
   X(memset_d8_async, cuMemsetD8Async, optional, Result, (Address, unsigned char, Size, Stream)) \
   X(memset_d16_async, cuMemsetD16Async, optional, Result, (Address, unsigned short, Size, Stream)) \
   X(memset_d32_async, cuMemsetD32Async, optional, Result, (Address, unsigned, Size, Stream)) \
+  X(array_3d_create, cuArray3DCreate_v2, optional, Result, (Array*, const ArrayDescriptor*)) \
+  X(array_destroy, cuArrayDestroy, optional, Result, (Array)) \
+  X(memcpy_3d_async, cuMemcpy3DAsync_v2, optional, Result, (const Copy3d*, Stream)) \
+  X(tex_object_create, cuTexObjectCreate, optional, Result, \
+    (TextureObject*, const ResourceDescriptor*, const TextureDescriptor*, const ResourceViewDescriptor*)) \
+  X(tex_object_destroy, cuTexObjectDestroy, optional, Result, (TextureObject)) \
   X(module_load_data_ex, cuModuleLoadDataEx, required, Result, \
     (Module*, const void*, unsigned, JitOption*, void**)) \
   X(module_unload, cuModuleUnload, required, Result, (Module)) \

@@ -18,6 +18,7 @@
   E(invalid_context, CUDA_ERROR_INVALID_CONTEXT, 201) \
   E(no_binary_for_gpu, CUDA_ERROR_NO_BINARY_FOR_GPU, 209) \
   E(ecc_uncorrectable, CUDA_ERROR_ECC_UNCORRECTABLE, 214) \
+  E(unsupported_limit, CUDA_ERROR_UNSUPPORTED_LIMIT, 215) \
   E(invalid_ptx, CUDA_ERROR_INVALID_PTX, 218) \
   E(nvlink_uncorrectable, CUDA_ERROR_NVLINK_UNCORRECTABLE, 220) \
   E(jit_compiler_not_found, CUDA_ERROR_JIT_COMPILER_NOT_FOUND, 221) \
@@ -32,6 +33,8 @@
   E(launch_out_of_resources, CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES, 701) \
   E(launch_timeout, CUDA_ERROR_LAUNCH_TIMEOUT, 702) \
   E(assert_failed, CUDA_ERROR_ASSERT, 710) \
+  E(host_memory_already_registered, CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED, 712) \
+  E(host_memory_not_registered, CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED, 713) \
   E(hardware_stack_error, CUDA_ERROR_HARDWARE_STACK_ERROR, 714) \
   E(illegal_instruction, CUDA_ERROR_ILLEGAL_INSTRUCTION, 715) \
   E(misaligned_address, CUDA_ERROR_MISALIGNED_ADDRESS, 716) \
@@ -67,14 +70,22 @@
   E(max_grid_dim_x, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, 5) \
   E(max_grid_dim_y, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, 6) \
   E(max_grid_dim_z, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, 7) \
+  E(texture_alignment, CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT, 14) \
   E(multiprocessor_count, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16) \
+  E(integrated, CU_DEVICE_ATTRIBUTE_INTEGRATED, 18) \
   E(l2_cache_size, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 38) \
   E(max_threads_per_multiprocessor, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 39) \
+  E(texture_pitch_alignment, CU_DEVICE_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT, 51) \
   E(compute_capability_major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75) \
   E(compute_capability_minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76) \
   E(max_shared_memory_per_multiprocessor, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, 81) \
+  E(managed_memory, CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY, 83) \
+  E(concurrent_managed_access, CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, 89) \
   E(cooperative_launch, CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH, 95) \
   E(max_shared_memory_per_block_optin, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 97) \
+  E(host_register_supported, CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED, 99) \
+  E(virtual_memory_management_supported, CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED, 102) \
+  E(read_only_host_register_supported, CU_DEVICE_ATTRIBUTE_READ_ONLY_HOST_REGISTER_SUPPORTED, 113) \
   E(memory_pools_supported, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, 115) \
   E(cluster_launch, CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH, 120)
 
@@ -95,11 +106,13 @@
 
 #define BARECUDA_DRIVER_POINTER_ATTRIBUTES(E) \
   E(memory_type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, 2) \
+  E(is_managed, CU_POINTER_ATTRIBUTE_IS_MANAGED, 8) \
   E(device_ordinal, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, 9)
 
 #define BARECUDA_DRIVER_MEMORY_TYPES(E) \
   E(host, CU_MEMORYTYPE_HOST, 1) \
   E(device, CU_MEMORYTYPE_DEVICE, 2) \
+  E(array, CU_MEMORYTYPE_ARRAY, 3) \
   E(unified, CU_MEMORYTYPE_UNIFIED, 4)
 
 #define BARECUDA_DRIVER_JIT_OPTIONS(E) \
@@ -125,12 +138,52 @@
   E(once, CU_GRAPH_COND_TYPE_IF, 0) \
   E(loop, CU_GRAPH_COND_TYPE_WHILE, 1)
 
+#define BARECUDA_DRIVER_LIMITS(E) \
+  E(stack_size, CU_LIMIT_STACK_SIZE, 0) \
+  E(printf_fifo_size, CU_LIMIT_PRINTF_FIFO_SIZE, 1) \
+  E(malloc_heap_size, CU_LIMIT_MALLOC_HEAP_SIZE, 2) \
+  E(max_l2_fetch_granularity, CU_LIMIT_MAX_L2_FETCH_GRANULARITY, 5) \
+  E(persisting_l2_cache_size, CU_LIMIT_PERSISTING_L2_CACHE_SIZE, 6)
+
+#define BARECUDA_DRIVER_ARRAY_FORMATS(E) \
+  E(u8, CU_AD_FORMAT_UNSIGNED_INT8, 1) \
+  E(u16, CU_AD_FORMAT_UNSIGNED_INT16, 2) \
+  E(u32, CU_AD_FORMAT_UNSIGNED_INT32, 3) \
+  E(i8, CU_AD_FORMAT_SIGNED_INT8, 8) \
+  E(i16, CU_AD_FORMAT_SIGNED_INT16, 9) \
+  E(i32, CU_AD_FORMAT_SIGNED_INT32, 10) \
+  E(f16, CU_AD_FORMAT_HALF, 16) \
+  E(f32, CU_AD_FORMAT_FLOAT, 32)
+
+#define BARECUDA_DRIVER_RESOURCE_TYPES(E) \
+  E(array, CU_RESOURCE_TYPE_ARRAY, 0) \
+  E(linear, CU_RESOURCE_TYPE_LINEAR, 2) \
+  E(pitched, CU_RESOURCE_TYPE_PITCH2D, 3)
+
+#define BARECUDA_DRIVER_ADDRESS_MODES(E) \
+  E(wrap, CU_TR_ADDRESS_MODE_WRAP, 0) \
+  E(clamp, CU_TR_ADDRESS_MODE_CLAMP, 1) \
+  E(mirror, CU_TR_ADDRESS_MODE_MIRROR, 2) \
+  E(border, CU_TR_ADDRESS_MODE_BORDER, 3)
+
+#define BARECUDA_DRIVER_FILTER_MODES(E) \
+  E(point, CU_TR_FILTER_MODE_POINT, 0) \
+  E(linear, CU_TR_FILTER_MODE_LINEAR, 1)
+
 #define BARECUDA_DRIVER_CONSTANTS(E) \
   E(stream_non_blocking, CU_STREAM_NON_BLOCKING, 1) \
   E(event_disable_timing, CU_EVENT_DISABLE_TIMING, 2) \
   E(host_alloc_portable, CU_MEMHOSTALLOC_PORTABLE, 1) \
+  E(host_register_portable, CU_MEMHOSTREGISTER_PORTABLE, 1) \
+  E(host_register_device_map, CU_MEMHOSTREGISTER_DEVICEMAP, 2) \
+  E(host_register_read_only, CU_MEMHOSTREGISTER_READ_ONLY, 8) \
+  E(attach_global, CU_MEM_ATTACH_GLOBAL, 1) \
+  E(granularity_minimum, CU_MEM_ALLOC_GRANULARITY_MINIMUM, 0) \
+  E(texture_read_as_integer, CU_TRSF_READ_AS_INTEGER, 1) \
+  E(texture_normalized_coordinates, CU_TRSF_NORMALIZED_COORDINATES, 2) \
   E(allocation_pinned, CU_MEM_ALLOCATION_TYPE_PINNED, 1) \
   E(location_device, CU_MEM_LOCATION_TYPE_DEVICE, 1) \
+  E(location_host, CU_MEM_LOCATION_TYPE_HOST, 2) \
   E(access_read_write, CU_MEM_ACCESS_FLAGS_PROT_READWRITE, 3) \
   E(node_conditional, CU_GRAPH_NODE_TYPE_CONDITIONAL, 13) \
   E(set_capture_dependencies, CU_STREAM_SET_CAPTURE_DEPENDENCIES, 1)
@@ -149,6 +202,11 @@ enum class CaptureMode : int { BARECUDA_DRIVER_CAPTURE_MODES(BARECUDA_RAW_ENUMER
 enum class CaptureStatus : int { BARECUDA_DRIVER_CAPTURE_STATUSES(BARECUDA_RAW_ENUMERATOR) };
 enum class LaunchAttributeId : int { BARECUDA_DRIVER_LAUNCH_ATTRIBUTES(BARECUDA_RAW_ENUMERATOR) };
 enum class ConditionalType : int { BARECUDA_DRIVER_CONDITIONAL_TYPES(BARECUDA_RAW_ENUMERATOR) };
+enum class Limit : int { BARECUDA_DRIVER_LIMITS(BARECUDA_RAW_ENUMERATOR) };
+enum class ArrayFormat : int { BARECUDA_DRIVER_ARRAY_FORMATS(BARECUDA_RAW_ENUMERATOR) };
+enum class ResourceType : int { BARECUDA_DRIVER_RESOURCE_TYPES(BARECUDA_RAW_ENUMERATOR) };
+enum class AddressMode : int { BARECUDA_DRIVER_ADDRESS_MODES(BARECUDA_RAW_ENUMERATOR) };
+enum class FilterMode : int { BARECUDA_DRIVER_FILTER_MODES(BARECUDA_RAW_ENUMERATOR) };
 
 /// Flags and field values that the driver takes as plain integers.
 enum DriverConstant : unsigned { BARECUDA_DRIVER_CONSTANTS(BARECUDA_RAW_ENUMERATOR) };

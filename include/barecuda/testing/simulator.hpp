@@ -28,6 +28,8 @@ struct SimulatedDevice {
   int sm_count = 4;
   std::size_t memory_bytes = std::size_t{4} << 30U;
   bool memory_pools = true;
+  /// Like a Jetson, it then shares the host's memory, and cannot use managed memory while the host does.
+  bool integrated = false;
 };
 
 struct SimulatedMachine {

@@ -27,6 +27,29 @@ int device_count(const raw::Driver& api) {
   return count;
 }
 
+std::string uuid_of(const raw::Driver& api, int device) {
+  if (!api.device_get_uuid) return "";
+  raw::Uuid uuid;
+  query(api, api.device_get_uuid, &uuid, device);
+  constexpr std::string_view digits = "0123456789abcdef";
+  std::string text = "GPU";
+  for (std::size_t i = 0; i < uuid.bytes.size(); ++i) {
+    if (i == 0 || i == 4 || i == 6 || i == 8 || i == 10) text += '-';
+    text += {digits[uuid.bytes[i] / 16U], digits[uuid.bytes[i] % 16U]};
+  }
+  return text;
+}
+
+std::string pci_address_of(const raw::Driver& api, int device) {
+  if (!api.device_get_pci_bus_id) return "";
+  std::array<char, 32> text{};
+  query(api, api.device_get_pci_bus_id, text.data(), static_cast<int>(text.size() - 1), device);
+  // Linux writes these in lower case.
+  std::string address = text.data();
+  for (char& c : address) c = c >= 'A' && c <= 'F' ? static_cast<char>(c - 'A' + 'a') : c;
+  return address;
+}
+
 DeviceInfo describe_device(const raw::Driver& api, int ordinal) {
   using enum raw::DeviceAttribute;
   int device = 0;
@@ -57,7 +80,10 @@ DeviceInfo describe_device(const raw::Driver& api, int ordinal) {
           .max_block = {number(max_block_dim_x), number(max_block_dim_y), number(max_block_dim_z)},
           .memory_pools = pool_calls && number(memory_pools_supported) != 0,
           .cooperative_launch = number(cooperative_launch) != 0,
-          .clusters = number(cluster_launch) != 0};
+          .clusters = number(cluster_launch) != 0,
+          .uuid = uuid_of(api, device),
+          .pci_address = pci_address_of(api, device),
+          .integrated = number(integrated) != 0};
 }
 
 void check_device(const DriverInfo& driver, const DeviceInfo& device, DeviceCheck check) {

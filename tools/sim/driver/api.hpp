@@ -8,6 +8,9 @@ namespace barecuda::sim::api {
 // The raw names, not the simulator's own classes.
 using raw::AccessDescriptor, raw::Address, raw::CaptureMode, raw::CaptureStatus, raw::Context,
     raw::DeviceAttribute, raw::EdgeData;
+using raw::AllocationProperties, raw::Limit, raw::Location, raw::PhysicalMemory, raw::Uuid;
+using raw::Array, raw::ArrayDescriptor, raw::Copy3d, raw::ResourceDescriptor, raw::ResourceViewDescriptor,
+    raw::TextureDescriptor, raw::TextureObject;
 using raw::Entry, raw::Event, raw::FunctionAttribute, raw::Graph, raw::GraphExec, raw::HostFunction,
     raw::JitOption, raw::LaunchConfig;
 using raw::Module, raw::Node, raw::NodeParameters, raw::PointerAttribute, raw::Pool, raw::PoolAttribute,

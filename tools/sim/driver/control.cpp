@@ -46,11 +46,12 @@ class Controller final : public detail::SimulatorControl {
     testing::Census census{.handles = state.streams.all().size() + state.events.all().size() +
                                       state.modules.all().size() + state.pools.all().size() +
                                       state.graphs.all().size() + state.executables.all().size()};
+    census.handles += state.physical.all().size() + state.reservations.size() + state.arrays.all().size() +
+                      state.textures.all().size();
     for (const Device& device : state.devices) census.handles += static_cast<std::size_t>(device.retains);
     for (const auto& [start, allocation] : state.memory) {
       if (allocation.freed) continue;
-      (allocation.kind == Allocation::Kind::pinned ? census.pinned_bytes : census.device_bytes) +=
-          allocation.bytes;
+      (allocation.on_host() ? census.pinned_bytes : census.device_bytes) += allocation.bytes;
     }
     for (const auto& [handle, stream] : state.streams.all())
       census.capturing_streams += stream->capture ? 1U : 0U;

@@ -39,6 +39,26 @@ constexpr auto architectures = std::to_array<Architecture>({
     {{12, 0}, 1536, 24, 100, 8},
 });
 
+struct LimitRange {
+  std::size_t initial;
+  std::size_t most;
+  std::size_t unit;
+};
+
+LimitRange limit_range(const Device& device, raw::Limit limit) {
+  constexpr std::size_t mebibyte = std::size_t{1} << 20U;
+  switch (limit) {
+    case raw::Limit::stack_size: return {1024, mebibyte / 2, 16};
+    case raw::Limit::printf_fifo_size: return {mebibyte, device.config.memory_bytes, 1};
+    case raw::Limit::malloc_heap_size: return {8 * mebibyte, device.config.memory_bytes, 1};
+    case raw::Limit::max_l2_fetch_granularity: return {64, 128, 32};
+    case raw::Limit::persisting_l2_cache_size:
+      require(device.config.capability.major >= 8, Result::unsupported_limit);
+      return {0, mebibyte / 2, 1};
+  }
+  throw Status(Result::unsupported_limit);
+}
+
 }  // namespace
 
 const Architecture& architecture_of(const Device& device) {
@@ -66,6 +86,8 @@ std::recursive_mutex& lock() {
 void reset_machine(const testing::SimulatedMachine& config) {
   const std::scoped_lock guard(lock());
   while (!machine().memory.empty()) release(machine().memory.begin()->first);
+  machine().reservations.clear();  // Their memory refers to the devices.
+  machine().physical = {};
   machine() = {};
   configure(machine(), config);
   current_context = nullptr;
@@ -123,6 +145,18 @@ void api::device_get_name(char* name, int length, int device) {
   std::snprintf(name, static_cast<std::size_t>(length), "%s", device_at(device).config.name.c_str());
 }
 
+void api::device_get_uuid(Uuid* uuid, int device) {
+  device_at(device);
+  std::mt19937 random(static_cast<unsigned>(device));
+  for (unsigned char& byte : uuid->bytes) byte = static_cast<unsigned char>(random());
+}
+
+void api::device_get_pci_bus_id(char* text, int length, int device) {
+  device_at(device);
+  std::snprintf(text, static_cast<std::size_t>(length), "0000:%X:00.0",
+                0x3BU + 0x10U * static_cast<unsigned>(device));
+}
+
 void api::device_total_mem(Size* bytes, int device) { *bytes = device_at(device).config.memory_bytes; }
 
 void api::device_get_attribute(int* value, DeviceAttribute attribute, int device) {
@@ -145,6 +179,14 @@ void api::device_get_attribute(int* value, DeviceAttribute attribute, int device
       case compute_capability_minor: return config.capability.minor;
       case max_shared_memory_per_multiprocessor: return sm.shared_kib * 1024;
       case max_shared_memory_per_block_optin: return sm.shared_bytes_per_block();
+      case texture_alignment: return static_cast<int>(allocation_alignment);
+      case texture_pitch_alignment: return static_cast<int>(texture_row_alignment);
+      case integrated: return config.integrated ? 1 : 0;
+      case concurrent_managed_access:
+      case read_only_host_register_supported: return config.integrated ? 0 : 1;
+      case managed_memory:
+      case host_register_supported:
+      case virtual_memory_management_supported:
       case cooperative_launch: return 1;
       case memory_pools_supported: return config.memory_pools ? 1 : 0;
       case cluster_launch: return config.capability.major >= 9 ? 1 : 0;
@@ -166,7 +208,9 @@ void api::primary_ctx_retain(Context* context, int device) {
 void api::primary_ctx_release(int device) {
   Device& released = device_at(device);
   require(released.retains > 0, Result::invalid_context);
-  if (--released.retains == 0) run_everything(released);
+  if (--released.retains != 0) return;
+  run_everything(released);
+  released.limits.clear();
 }
 
 void api::ctx_get_current(Context* context) { *context = reinterpret_cast<Context>(current_context); }
@@ -177,6 +221,20 @@ void api::ctx_get_stream_priority_range(int* least, int* greatest) {
   current();
   *least = 0;
   *greatest = -5;
+}
+
+void api::ctx_get_limit(Size* value, Limit limit) {
+  const Device& device = current();
+  const auto set = device.limits.find(limit);
+  *value = set != device.limits.end() ? set->second : limit_range(device, limit).initial;
+}
+
+void api::ctx_set_limit(Limit limit, Size value) {
+  Device& device = current();
+  forbid_unsafe_call();
+  const LimitRange range = limit_range(device, limit);
+  require(value <= range.most);
+  device.limits[limit] = (value + range.unit - 1) / range.unit * range.unit;
 }
 
 }  // namespace barecuda::sim

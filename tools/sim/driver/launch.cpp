@@ -20,6 +20,20 @@ std::size_t content_hash(raw::Address start, const Allocation& allocation) {
   return std::hash<std::string_view>()({reinterpret_cast<const char*>(start), allocation.bytes});
 }
 
+/// A stand-in takes a `Slice` as two parameters, even where its entry takes it as one.
+std::vector<std::string> with_split_slices(const detail::StandIn& stand_in,
+                                           const std::vector<std::string>& arguments) {
+  std::vector<std::string> split;
+  for (const std::string& argument : arguments) {
+    const bool is_slice = argument.size() == sizeof(Slice<void>) &&
+                          split.size() < stand_in.parameters.size() &&
+                          stand_in.parameters[split.size()].role != Role::value;
+    split.push_back(is_slice ? argument.substr(0, sizeof(void*)) : argument);
+    if (is_slice) split.push_back(argument.substr(sizeof(void*)));
+  }
+  return split;
+}
+
 /// Runs the stand-in, and holds it to its declaration as far as its pointer arguments show.
 void run_checked(const detail::StandIn& stand_in, const testing::Grid& grid,
                  const std::vector<std::string>& arguments) {
@@ -89,7 +103,7 @@ struct PendingLaunch {
       const auto& [start, allocation] = *std::prev(next);
       // An address a little past the end is reported with the allocation that it has left.
       if (!allocation.live || address - start > allocation.bytes + 255) return {};
-      return {start, allocation.bytes, std::ranges::binary_search(read_only, start)};
+      return {start, allocation.bytes, allocation.read_only || std::ranges::binary_search(read_only, start)};
     };
     machine().warp_instructions +=
         ptx::run(loaded.source->program(*entry),
@@ -102,7 +116,7 @@ struct PendingLaunch {
       const std::shared_ptr<Module> loaded = module.lock();
       if (!loaded) throw std::runtime_error("its module has been unloaded");
       if (const detail::StandIn* stand_in = find_stand_in(name))
-        return run_checked(*stand_in, grid, arguments);
+        return run_checked(*stand_in, grid, with_split_slices(*stand_in, arguments));
       if (!loaded->built_in && !machine().config.run_ptx) {
         throw std::runtime_error(
             "it has no stand-in; set SimulatedMachine::run_ptx to run its PTX, or give it one with "

@@ -2,6 +2,7 @@
 
 #include <barecuda/raw/driver.hpp>
 
+#include <bit>
 #include <deque>
 #include <map>
 #include <memory>
@@ -11,6 +12,7 @@
 
 #include "sim/driver/kernel.hpp"
 #include "sim/exports.hpp"
+#include "sim/ptx/texture.hpp"
 
 namespace barecuda::sim {
 
@@ -30,6 +32,11 @@ struct Device {
   std::size_t plain_bytes = 0;
   std::size_t pool_used = 0;
   std::size_t pool_reserved = 0;
+  std::map<raw::Limit, std::size_t> limits{};  ///< Those that have been set.
+
+  [[nodiscard]] std::size_t free_bytes() const noexcept {
+    return config.memory_bytes - plain_bytes - pool_reserved;
+  }
 };
 
 /// Work that has been enqueued. It runs when something waits for it.
@@ -92,12 +99,47 @@ struct Event {
 };
 
 struct Allocation {
-  enum class Kind { plain, pooled, pinned, global };
+  enum class Kind { plain, pooled, pinned, global, managed, registered, mapped };
   Kind kind{};
   Device* device = nullptr;
   std::size_t bytes = 0;
   bool live = true;  ///< Pooled memory is live only between its two points in stream order.
   bool freed = false;
+  bool read_only = false;
+
+  [[nodiscard]] bool on_host() const noexcept { return kind == Kind::pinned || kind == Kind::registered; }
+  /// Otherwise its bytes are the program's, or a reservation's.
+  [[nodiscard]] bool owns_bytes() const noexcept { return kind != Kind::registered && kind != Kind::mapped; }
+};
+
+/// What `cuMemCreate` gives. It counts against its device until it is both released and unmapped.
+struct PhysicalMemory {
+  PhysicalMemory(Device& owner, std::size_t size) noexcept : device(owner), bytes(size) {
+    device.plain_bytes += bytes;
+  }
+  PhysicalMemory(const PhysicalMemory&) = delete;
+  PhysicalMemory& operator=(const PhysicalMemory&) = delete;
+  ~PhysicalMemory() { device.plain_bytes -= bytes; }
+
+  Device& device;
+  const std::size_t bytes;
+};
+
+/// A range of addresses. The bytes belong to it, and not to the physical memory that is mapped there.
+struct Reservation {
+  struct Mapping {
+    std::shared_ptr<PhysicalMemory> memory{};
+    bool accessible = false;
+  };
+  std::size_t bytes = 0;
+  std::size_t backed_bytes = 0;  ///< The host holds no more of it than a device could fill.
+  std::shared_ptr<void> backing{};
+  std::map<raw::Address, Mapping> mappings{};
+};
+
+struct Array {
+  raw::ArrayDescriptor shape{};
+  raw::Address start = 0;
 };
 
 struct Pool {
@@ -109,12 +151,12 @@ template <class Object, class Handle>
 class Handles {
  public:
   Handle add(std::shared_ptr<Object> object) {
-    auto* handle = reinterpret_cast<Handle>(object.get());
+    const auto handle = reinterpret_cast<Handle>(object.get());
     objects_.emplace(handle, std::move(object));
     return handle;
   }
   [[nodiscard]] const std::shared_ptr<Object>& at(Handle handle) const {
-    if (reinterpret_cast<std::uintptr_t>(handle) == spoiled_handle) crash("a failed call's handle was used");
+    if (std::bit_cast<std::uintptr_t>(handle) == spoiled_handle) crash("a failed call's handle was used");
     const auto found = objects_.find(handle);
     require(found != objects_.end(), Result::invalid_handle);
     return found->second;
@@ -143,6 +185,10 @@ struct Machine {
   Handles<Pool, raw::Pool> pools{};
   Handles<Graph, raw::Graph> graphs{};
   Handles<Graph, raw::GraphExec> executables{};
+  Handles<PhysicalMemory, raw::PhysicalMemory> physical{};
+  Handles<Array, raw::Array> arrays{};
+  Handles<ptx::Texture, raw::TextureObject> textures{};
+  std::map<raw::Address, Reservation> reservations{};
   std::map<raw::Graph, std::weak_ptr<Graph>> bodies{};  ///< Graphs that a capture or a conditional node owns.
   std::map<raw::Address, Allocation> memory{};
   std::vector<TaskRef> orphans{};  ///< The last work of destroyed streams.
@@ -177,7 +223,13 @@ void forbid_unsafe_call();
 void abandon_capture(Stream& stream);
 Node& add_node(Graph& graph, std::vector<raw::Node> after, std::function<void()> work);
 
+/// What a GPU aligns its allocations to, which is also what a texture needs.
+inline constexpr std::size_t allocation_alignment = 512;
+inline constexpr std::size_t texture_row_alignment = 32;
+
 raw::Address allocate(Allocation allocation);
+/// Throws `invalid_value` unless these bytes lie in one allocation, which it returns.
+const Allocation& require_range(raw::Address start, std::size_t bytes);
 void release(raw::Address address);
 /// The allocation that holds the address, its end included; null if there is none.
 std::pair<const raw::Address, Allocation>* allocation_at(raw::Address address);

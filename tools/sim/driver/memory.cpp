@@ -1,6 +1,6 @@
 #include <algorithm>
-#include <cstdlib>
 #include <cstring>
+#include <new>
 
 #include "base/text.hpp"
 #include "sim/driver/api.hpp"
@@ -19,19 +19,10 @@ unsigned char* bytes_at(raw::Address address) { return reinterpret_cast<unsigned
 
 raw::Address address_from(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
 
-std::size_t free_bytes(const Device& device) {
-  return device.config.memory_bytes - device.plain_bytes - device.pool_reserved;
-}
-
 Allocation& allocation_starting(raw::Address address) {
   const auto found = machine().memory.find(address);
   require(found != machine().memory.end() && !found->second.freed);
   return found->second;
-}
-
-void require_range(raw::Address start, std::size_t bytes) {
-  const auto* found = allocation_at(start);
-  require(found != nullptr && bytes <= found->first + found->second.bytes - start);
 }
 
 void enqueue_copy(raw::Stream stream, void* to, const void* from, std::size_t bytes) {
@@ -56,8 +47,9 @@ void enqueue_fill(raw::Stream stream, raw::Address start, Word value, std::size_
 }  // namespace
 
 raw::Address allocate(Allocation allocation) {
-  void* block = nullptr;
-  require(::posix_memalign(&block, 256, allocation.bytes + guard_bytes) == 0, Result::out_of_memory);
+  void* block =
+      ::operator new(allocation.bytes + guard_bytes, std::align_val_t{allocation_alignment}, std::nothrow);
+  require(block != nullptr, Result::out_of_memory);
   const raw::Address address = address_from(block);
   std::memset(block, allocation.kind == Kind::global ? 0 : 0xcd,
               allocation.kind == Kind::global ? allocation.bytes : std::min(allocation.bytes, garbage_bytes));
@@ -70,17 +62,26 @@ void release(raw::Address address) {
   const Allocation allocation = machine().memory.extract(address).mapped();
   if (allocation.kind == Kind::plain) allocation.device->plain_bytes -= allocation.bytes;
   if (allocation.kind == Kind::pooled) allocation.device->pool_used -= allocation.bytes;
-  std::free(bytes_at(address));
+  if (allocation.owns_bytes()) ::operator delete(bytes_at(address), std::align_val_t{allocation_alignment});
 }
 
 std::pair<const raw::Address, Allocation>* allocation_at(raw::Address address) {
   auto next = machine().memory.upper_bound(address);
   if (next == machine().memory.begin()) return nullptr;
   --next;
-  return address - next->first <= next->second.bytes ? &*next : nullptr;
+  // What follows the program's own memory is more of it, and not a guard.
+  const std::size_t reach = next->second.bytes + (next->second.kind == Kind::registered ? 0 : 1);
+  return address - next->first < reach ? &*next : nullptr;
+}
+
+const Allocation& require_range(raw::Address start, std::size_t bytes) {
+  const auto* found = allocation_at(start);
+  require(found != nullptr && bytes <= found->first + found->second.bytes - start);
+  return found->second;
 }
 
 bool guard_intact(raw::Address start, const Allocation& allocation) {
+  if (!allocation.owns_bytes()) return true;
   const unsigned char* guard = bytes_at(start + allocation.bytes);
   return std::all_of(guard, guard + guard_bytes, [](unsigned char byte) { return byte == guard_value; });
 }
@@ -96,7 +97,7 @@ void require_memory(const void* start, std::size_t bytes) {
 }
 
 void api::mem_get_info(Size* free, Size* total) {
-  *free = free_bytes(current());
+  *free = current().free_bytes();
   *total = current().config.memory_bytes;
 }
 
@@ -104,7 +105,7 @@ void api::mem_alloc(Address* address, Size bytes) {
   Device& device = current();
   forbid_unsafe_call();
   require(bytes != 0);
-  require(bytes <= free_bytes(device), Result::out_of_memory);
+  require(bytes <= device.free_bytes(), Result::out_of_memory);
   *address = allocate({Kind::plain, &device, bytes});
   device.plain_bytes += bytes;
 }
@@ -112,7 +113,8 @@ void api::mem_alloc(Address* address, Size bytes) {
 void api::mem_free(Address address) {
   current();
   forbid_unsafe_call();
-  require(allocation_starting(address).kind != Kind::pinned);
+  const Allocation& allocation = allocation_starting(address);
+  require(allocation.owns_bytes() && !allocation.on_host());
   release(address);
 }
 
@@ -126,6 +128,50 @@ void api::mem_free_host(void* block) {
   forbid_unsafe_call();
   require(allocation_starting(address_from(block)).kind == Kind::pinned);
   release(address_from(block));
+}
+
+void api::mem_host_register(void* block, Size bytes, unsigned flags) {
+  Device& device = current();
+  forbid_unsafe_call();
+  require(block != nullptr && bytes != 0);
+  const Address start = address_from(block);
+  const auto next = machine().memory.lower_bound(start);
+  require(allocation_at(start) == nullptr && (next == machine().memory.end() || next->first - start >= bytes),
+          Result::host_memory_already_registered);
+  machine().memory[start] = {.kind = Kind::registered,
+                             .device = &device,
+                             .bytes = bytes,
+                             .read_only = (flags & raw::host_register_read_only) != 0};
+}
+
+void api::mem_host_unregister(void* block) {
+  forbid_unsafe_call();
+  const auto found = machine().memory.find(address_from(block));
+  require(found != machine().memory.end() && found->second.kind == Kind::registered,
+          Result::host_memory_not_registered);
+  release(found->first);
+}
+
+void api::mem_host_get_device_pointer(Address* address, void* block, unsigned flags) {
+  current();
+  require(flags == 0 && require_range(address_from(block), 1).on_host());
+  *address = address_from(block);
+}
+
+void api::mem_alloc_managed(Address* address, Size bytes, unsigned flags) {
+  Device& device = current();
+  forbid_unsafe_call();
+  require(bytes != 0 && flags == raw::attach_global);
+  *address = allocate({Kind::managed, &device, bytes});
+}
+
+void api::mem_prefetch_async(Address start, Size bytes, Location to, unsigned flags, Stream stream) {
+  sim::Stream& on = stream_at(stream);
+  require(flags == 0 && require_range(start, bytes).kind == Kind::managed);
+  require(!(to.type == raw::location_device ? device_at(to.id) : *on.device).config.integrated,
+          Result::invalid_device);
+  forbid_in_capture(on);
+  enqueue(on, [=] { require_memory(bytes_at(start), bytes); });
 }
 
 void api::mem_pool_create(Pool* pool, const PoolProperties* properties) {
@@ -198,9 +244,10 @@ void api::pointer_get_attributes(unsigned count, PointerAttribute* attributes, v
       value = found == nullptr ? -2 : static_cast<int>(found->second.device - machine().devices.data());
     } else if (found == nullptr) {
       value = 0;
+    } else if (attributes[i] == PointerAttribute::is_managed) {
+      value = found->second.kind == Kind::managed ? 1 : 0;
     } else {
-      value = static_cast<int>(found->second.kind == Kind::pinned ? raw::MemoryType::host
-                                                                  : raw::MemoryType::device);
+      value = static_cast<int>(found->second.on_host() ? raw::MemoryType::host : raw::MemoryType::device);
     }
   }
 }
