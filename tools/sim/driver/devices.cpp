@@ -4,6 +4,7 @@
 
 #include "base/os/process.hpp"
 #include "sim/driver/api.hpp"
+#include "sim/driver/models.hpp"
 
 namespace barecuda::sim {
 namespace {
@@ -173,7 +174,10 @@ void api::device_get_attribute(int* value, DeviceAttribute attribute, int device
       case max_grid_dim_y:
       case max_grid_dim_z: return 65535;
       case multiprocessor_count: return config.sm_count;
-      case l2_cache_size: return 1 << 20;
+      case l2_cache_size: return model_of(config).l2_kib * 1024;
+      case clock_rate: return model_of(config).megahertz * 1000;
+      case memory_clock_rate: return model_of(config).memory_megahertz * 1000;
+      case global_memory_bus_width: return model_of(config).bus_bits;
       case max_threads_per_multiprocessor: return sm.threads;
       case compute_capability_major: return config.capability.major;
       case compute_capability_minor: return config.capability.minor;
