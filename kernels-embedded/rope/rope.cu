@@ -16,6 +16,20 @@ BARECUDA_DEVICE float reduced_angle(float position, float frequency) {
   return fmaf(position, rate_low, fmaf(position, rate, -whole)) * float{two_pi};
 }
 
+template <int Count>
+BARECUDA_DEVICE void turn(Values<Count>& first, Values<Count>& second, float position,
+                          const Values<Count>& frequencies, float scale) {
+#pragma unroll
+  for (int i = 0; i < Count; ++i) {
+    const float angle = reduced_angle(position, frequencies[i]);
+    const float sine = scale * __sinf(angle);
+    const float cosine = scale * __cosf(angle);
+    const float turned = first[i] * cosine - second[i] * sine;
+    second[i] = second[i] * cosine + first[i] * sine;
+    first[i] = turned;
+  }
+}
+
 template <class Access>
 BARECUDA_DEVICE void rope(const RopeArguments& a) {
   const Place place = Place::in(a.tiling);
@@ -31,19 +45,42 @@ BARECUDA_DEVICE void rope(const RopeArguments& a) {
   const auto frequencies = fetched_frequencies.values();
   auto first = fetched_first.values();
   auto second = fetched_second.values();
-#pragma unroll
-  for (int i = 0; i < Access::count; ++i) {
-    const float angle = reduced_angle(position, frequencies[i]);
-    const float sine = a.scale * __sinf(angle);
-    const float cosine = a.scale * __cosf(angle);
-    const float turned = first[i] * cosine - second[i] * sine;
-    second[i] = second[i] * cosine + first[i] * sine;
-    first[i] = turned;
-  }
+  turn(first, second, position, frequencies, a.scale);
   access.store(a.out, out, first);
   access.store(a.out, out + a.out_partner, second);
 }
 
+template <class Access>
+BARECUDA_DEVICE void rope_append(const RopeAppendArguments& a) {
+  const AppendedPart& part = a.parts[blockIdx.y];
+  const Place place = Place::in(part.tiling);
+  const Access access(place);
+  const char* x = part.x.row(place.row);
+  char* out = part.out.row(place.row);
+  const uint32_t sequence = part.sequence_rows.divide(place.row).quotient;
+  const uint32_t token = a.tokens.divide(place.row).remainder;
+  follow_earlier_kernels();
+  if (blockIdx.x >= part.blocks) return;
+
+  const auto fetched_first = access.fetch(part.x, x);
+  typename Access::Fetched fetched_second{}, fetched_frequencies{};
+  if (part.turns) {
+    fetched_second = access.fetch(part.x, x + part.x_partner);
+    fetched_frequencies = access.fetch(a.frequencies, a.frequencies.data);
+  }
+  const uint64_t position = static_cast<uint64_t>(load_integer(a.starts, sequence)) + token;
+  if (part.cached && position >= part.places) return;
+  out += position * part.place_stride;
+  auto first = fetched_first.values();
+  if (part.turns) {
+    auto second = fetched_second.values();
+    turn(first, second, static_cast<int64_t>(position), fetched_frequencies.values(), a.scale);
+    access.store(part.out, out + part.out_partner, second);
+  }
+  access.store(part.out, out, first);
+}
+
 BARECUDA_MAP_ENTRIES(rope, RopeArguments)
+BARECUDA_MAP_ENTRIES(rope_append, RopeAppendArguments)
 
 }  // namespace barecuda::frame

@@ -12,6 +12,22 @@ using namespace barecuda::test;
 
 namespace {
 
+Numbers turned(const Tensor& x, const Tensor& frequencies, const ops::RopeOptions& options,
+               const std::function<double(std::int64_t row)>& position_of) {
+  const std::int64_t depth = x.view().shape()[3], pairs = frequencies.size();
+  Answer answer(x.values());
+  for (std::int64_t row = 0; row < x.size() / depth; ++row) {
+    for (std::int64_t i = 0; i < pairs; ++i) {
+      const std::int64_t first = row * depth + (options.interleaved ? 2 * i : i);
+      const std::int64_t second = first + (options.interleaved ? 1 : pairs);
+      const double angle = position_of(row) * frequencies[i];
+      answer[first] = options.scale * (x[first] * std::cos(angle) - x[second] * std::sin(angle));
+      answer[second] = options.scale * (x[second] * std::cos(angle) + x[first] * std::sin(angle));
+    }
+  }
+  return answer.values;
+}
+
 void rope_trial(Trial& t) {
   const std::int64_t batch = t.batch(2), tokens = t.between(1, 4), heads = t.between(1, 3),
                      pairs = t.length(64);
@@ -24,23 +40,75 @@ void rope_trial(Trial& t) {
   if (depth != 2 * pairs) options.depth = 2 * pairs;
   t.run([&, options](const Stream& s) { ops::rope(s, x, frequencies, positions, out, options); });
 
-  Answer answer(x.values());
-  for (std::int64_t row = 0; row < batch * tokens * heads; ++row) {
-    for (std::int64_t i = 0; i < pairs; ++i) {
-      const std::int64_t first = row * depth + (options.interleaved ? 2 * i : i);
-      const std::int64_t second = first + (options.interleaved ? 1 : pairs);
-      const double angle = positions[row / heads % positions.size()] * frequencies[i];
-      answer[first] = options.scale * (x[first] * std::cos(angle) - x[second] * std::sin(angle));
-      answer[second] = options.scale * (x[second] * std::cos(angle) + x[first] * std::sin(angle));
+  t.expect(out,
+           turned(x, frequencies, options,
+                  [&](std::int64_t row) { return positions[row / heads % positions.size()]; }),
+           2e-6);
+}
+
+void rope_append_trial(Trial& t) {
+  const std::int64_t batch = t.batch(2), tokens = t.between(1, 5), heads = t.between(1, 3);
+  const std::int64_t pairs = t.length(64), places = t.between(1, 9);
+  const std::int64_t depth = 2 * pairs + (t.one_in(3) ? t.length(16) : 0);
+  const DType type = t.float_type();
+  const Tensor& q = t.uniform(type, {batch, heads * t.between(1, 4), tokens, depth});
+  const Tensor& k = t.uniform(type, {batch, heads, tokens, depth});
+  const Tensor& v = t.uniform(type, k.view().shape());
+  const Tensor& keys = t.uniform(type, {batch, heads, places, depth});
+  const Tensor& values = t.uniform(type, keys.view().shape());
+  const Tensor& frequencies = t.uniform(DType::f32, {pairs}, 0, 1);
+  const Tensor& starts = t.integers({t.one_in(2) ? 1 : batch}, -2, places);
+  const bool as_number = starts.size() == 1 && t.one_in(2);
+  ops::RopeOptions options{.interleaved = t.one_in(2), .scale = t.among({1.0F, 1.25F})};
+  if (depth != 2 * pairs) options.depth = 2 * pairs;
+  t.run([&, options, as_number](const Stream& s) {
+    ops::rope_append(s, q, k, v, frequencies, as_number ? ops::Integers(std::lround(starts[0])) : starts,
+                     keys, values, options);
+  });
+
+  const auto positions_of = [&](const Tensor& x) {
+    return [&, rows = x.view().shape()[1] * tokens](std::int64_t row) {
+      return starts[row / rows % starts.size()] + static_cast<double>(row % tokens);
+    };
+  };
+  const auto appended = [&](const Tensor& cache, Numbers added) {
+    Answer answer(cache.values()), rows(std::move(added));
+    for (std::int64_t row = 0; row < batch * heads * tokens; ++row) {
+      const std::int64_t place = std::lround(positions_of(k)(row));
+      for (std::int64_t i = 0; i < depth && place >= 0 && place < places; ++i)
+        answer[(row / tokens * places + place) * depth + i] = rows[row * depth + i];
     }
-  }
-  t.expect(out, answer.values, 2e-6);
+    return answer.values;
+  };
+  t.expect(q, turned(q, frequencies, options, positions_of(q)), 2e-6);
+  t.expect(keys, appended(keys, turned(k, frequencies, options, positions_of(k))), 2e-6);
+  t.expect(values, appended(values, v.values()));
 }
 
 }  // namespace
 
 TEST_CASE("rope agrees with FP64, at late positions too") { check_answers(rope_trial, 60); }
 TEST_CASE("rope conforms") { check_conformance(rope_trial); }
+
+TEST_CASE("rope_append agrees with FP64, and stores nothing outside the caches") {
+  check_answers(rope_append_trial, 60);
+}
+TEST_CASE("rope_append conforms") { check_conformance(rope_append_trial); }
+
+TEST_CASE("rope_append refuses caches that do not fit") {
+  const Rig rig;
+  const Gpu gpu = rig.open();
+  const auto qkv = DeviceTensor<float>::zeros(gpu, {3, 1, 2, 1, 8});
+  const auto caches = DeviceTensor<float>::zeros(gpu, {2, 1, 2, 5, 8});
+  const auto four = DeviceTensor<float>::zeros(gpu, {4});
+  const auto append = [&](const AnyView& keys, const AnyView& values) {
+    ops::rope_append(gpu, qkv.select(0, 0), qkv.select(0, 1), qkv.select(0, 2), four, 0, keys, values);
+  };
+  const AnyView keys = caches.select(0, 0);
+  CHECK_REFUSED(append(keys, keys), invalid_argument, "values overlaps keys");
+  CHECK_REFUSED((append(keys.permute({0, 2, 1, 3}), caches.select(0, 1))), invalid_argument,
+                "keys has shape [1, 5, 2, 8]");
+}
 
 TEST_CASE("rope refuses a table or positions that do not fit") {
   const Rig rig;
