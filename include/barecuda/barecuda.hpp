@@ -15,6 +15,7 @@
 #include <barecuda/conv.hpp>
 #include <barecuda/error.hpp>
 #include <barecuda/event.hpp>
+#include <barecuda/gguf.hpp>
 #include <barecuda/gpu.hpp>
 #include <barecuda/graph_cache.hpp>
 #include <barecuda/hot_section.hpp>

@@ -1,14 +1,12 @@
 // Copies to and from ordinary host memory. The driver would stage them on one thread, and block for as long
 // as that takes. Here they pass through a few pinned stages, with the waiting done outside the gate.
 
-#include <algorithm>
-#include <bit>
 #include <cstring>
-#include <thread>
 
 #include "base/fail.hpp"
 #include "base/os/cpu.hpp"
 #include "copy/host_copy.hpp"
+#include "copy/pieces.hpp"
 #include "copy/stage_pool.hpp"
 
 namespace barecuda {
@@ -17,63 +15,10 @@ using namespace detail;
 
 namespace {
 
-/// Copying this many bytes takes as long as enqueuing a few pieces.
-constexpr std::size_t smallest_piece = std::size_t{64} << 10U;
-/// Starting threads and introducing them to the driver can take as long as copying several megabytes.
-constexpr std::size_t smallest_shared = std::size_t{16} << 20U;
-constexpr std::size_t bytes_per_thread = std::size_t{4} << 20U;
 /// A download up to this size is left in the CPU's caches, where its reader will want it.
 constexpr std::size_t cached_download_bytes = std::size_t{1} << 20U;
-constexpr std::size_t most_threads = StagePool::stages_per_stream / 2;
 /// Up to this size the driver copies an upload into its command stream and returns at once.
 constexpr std::size_t inline_upload_bytes = std::size_t{64} << 10U;
-
-/// Hands out the pieces of one transfer to the threads that move them.
-class Pieces {
- public:
-  /// Each piece costs a call, and one piece's copy is never overlapped: the best size is a geometric mean.
-  explicit Pieces(std::size_t bytes)
-      : bytes_(bytes),
-        piece_(
-            std::min(StagePool::stage_bytes, smallest_piece << std::bit_width(bytes / smallest_piece) / 2)) {}
-
-  /// An offset and a length, which is 0 when nothing is left.
-  std::pair<std::size_t, std::size_t> next() noexcept {
-    const std::size_t offset = std::min(next_.fetch_add(piece_), bytes_);
-    return {offset, std::min(piece_, bytes_ - offset)};
-  }
-
-  /// Runs `worker` on this thread and, for a large transfer, on more. The first failure stops them all.
-  void share(FunctionRef<void()> worker) {
-    if (bytes_ < smallest_shared) return worker();
-    std::exception_ptr failure;
-    std::atomic_flag failed;
-    const auto guarded = [&] {
-      try {
-        worker();
-      } catch (...) {
-        next_ = bytes_;
-        if (!failed.test_and_set()) failure = std::current_exception();
-      }
-    };
-    static const std::size_t cores = std::thread::hardware_concurrency();
-    const std::size_t wanted = std::min({bytes_ / bytes_per_thread, most_threads, cores});
-    {
-      std::vector<std::jthread> helpers;
-      try {
-        while (helpers.size() + 1 < wanted) helpers.emplace_back(guarded);
-      } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads are only slower
-      }
-      guarded();
-    }
-    if (failure) std::rethrow_exception(failure);
-  }
-
- private:
-  std::size_t bytes_;
-  std::size_t piece_;
-  std::atomic<std::size_t> next_ = 0;
-};
 
 /// The driver reads memory that someone has pinned only when the copy runs, long after the call has returned.
 bool is_pageable(const Context& context, const void* host) {
@@ -94,7 +39,7 @@ void upload_run(const Stream& stream, const AnyView& to, std::span<const std::by
     return enqueue_upload(stream, {to, 0, host.size(), host.data()});
   }
   // The threads that share it would wait for the body that this one is in.
-  if (host.size() >= smallest_shared) refuse_in_enqueue("an upload of 16 MiB or more");
+  if (host.size() >= Pieces::smallest_shared) refuse_in_enqueue("an upload of 16 MiB or more");
   auto& stages = gpu.slot<StagePool>();
   Pieces pieces(host.size());
   pieces.share([&] {

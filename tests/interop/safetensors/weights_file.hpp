@@ -20,6 +20,24 @@ inline std::string weights_content(std::string_view header, std::string_view dat
   return detail::cat(bytes_of<std::uint64_t>({header.size()}), header, data);
 }
 
+/// Makes the content of a file of many tensors.
+class SafetensorsWriter {
+ public:
+  SafetensorsWriter& add(std::string_view name, std::string_view type, const Shape& shape,
+                         std::string_view bytes) {
+    header_ += detail::cat(header_.empty() ? "" : ",", detail::in_quotes(name), R"(:{"dtype":")", type,
+                           R"(","shape":)", shape, R"(,"data_offsets":[)", data_.size(), ',',
+                           data_.size() + bytes.size(), "]}");
+    data_ += bytes;
+    return *this;
+  }
+  [[nodiscard]] std::string content() const { return weights_content(detail::cat('{', header_, '}'), data_); }
+
+ private:
+  std::string header_;
+  std::string data_;
+};
+
 /// The mapping outlives the file's name.
 inline Safetensors open_content(std::string_view content) {
   const TempDir folder;
@@ -29,10 +47,7 @@ inline Safetensors open_content(std::string_view content) {
 /// A file of one tensor, "w".
 template <class T>
 Safetensors one_tensor(std::string_view type, const Shape& shape, const std::vector<T>& values) {
-  const std::string data = bytes_of(values);
-  return open_content(weights_content(detail::cat(R"({"w":{"dtype":")", type, R"(","shape":)", shape,
-                                                  R"(,"data_offsets":[0,)", data.size(), "]}}"),
-                                      data));
+  return open_content(SafetensorsWriter().add("w", type, shape, bytes_of(values)).content());
 }
 
 }  // namespace barecuda::test

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <barecuda/gguf.hpp>
 #include <barecuda/profile.hpp>
 #include <barecuda/safetensors.hpp>
 #include <barecuda/tuning_store.hpp>
@@ -35,6 +36,23 @@ void parse_weights(std::string_view bytes) {
   for (const StoredTensor& tensor : file.tensors()) (void)file.read<float>(tensor.name, Convert::floats);
 }
 
+void visit_value(const GgufValue& value) {
+  using enum GgufValue::Type;
+  if (value.type() == array) {
+    for (const GgufValue& item : value.as<std::vector<GgufValue>>()) visit_value(item);
+  } else if (value.type() == string) {
+    (void)value.as<std::string>();
+  } else {
+    value.type() == boolean ? (void)value.as<bool>() : (void)value.as<double>();
+  }
+}
+
+void parse_gguf(std::string_view bytes) {
+  const Gguf file = Gguf::open(as_file(bytes));
+  for (const auto& [key, value] : file.metadata()) visit_value(value);
+  for (const StoredTensor& tensor : file.tensors()) (void)file.read<float>(tensor.name, Convert::floats);
+}
+
 using Parser = void (*)(std::string_view);
 
 Parser chosen_parser() {
@@ -43,6 +61,7 @@ Parser chosen_parser() {
       {"fatbin", parse_image},
       {"ptx", parse_image},
       {"safetensors", parse_weights},
+      {"gguf", parse_gguf},
       {"audit", [](std::string_view bytes) { toolchain::Binary::read(bytes, "input"); }},
       {"manifest", [](std::string_view bytes) { (void)toolchain::Manifest::read(as_file(bytes)).text(); }},
       {"project", [](std::string_view bytes) { toolchain::Project::read(as_file(bytes)); }},

@@ -10,7 +10,7 @@
 namespace barecuda::detail {
 
 struct SafetensorsHeader {
-  std::vector<StoredTensor> tensors;   ///< Sorted by name.
+  std::vector<StoredTensor> tensors;
   std::vector<std::string_view> data;  ///< Each tensor's part of the content.
   std::map<std::string, std::string> metadata;
 };

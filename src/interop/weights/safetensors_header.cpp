@@ -1,7 +1,6 @@
-#include "interop/safetensors_header.hpp"
+#include "interop/weights/safetensors_header.hpp"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cstring>
 #include <numeric>
@@ -9,6 +8,7 @@
 #include "base/dtypes.hpp"
 #include "base/fail.hpp"
 #include "base/json_reader.hpp"
+#include "interop/weights/mapped.hpp"
 
 namespace barecuda::detail {
 namespace {
@@ -41,29 +41,14 @@ std::size_t bits_per_element(const StoredTensor& tensor, std::string_view type_n
   return 0;
 }
 
-/// Names what people find in the place of their weights.
 [[noreturn]] void refuse_other_format(std::string_view content, const std::string& source) {
-  struct Lookalike {
-    std::string_view start;
-    std::string_view verdict;
-  };
-  static constexpr std::array<Lookalike, 6> lookalikes{{
-      {"version https://git-lfs", "is a Git LFS pointer, not the weights; run `git lfs pull`"},
-      {"PK\x03\x04", "is a zip archive, as PyTorch checkpoints are; convert it to safetensors"},
-      {"\x80\x02", "is a Python pickle, as old PyTorch checkpoints are; convert it to safetensors"},
-      {"GGUF", "is a GGUF file; get the model as safetensors"},
-      {"<", "is a web page, not the weights; download the file itself"},
-      {"{", "is JSON, such as an index of shards; open each .safetensors file that it names"},
-  }};
-  for (const auto& [start, verdict] : lookalikes) {
-    if (trim(content).starts_with(start)) fail(ErrorKind::invalid_file, source, ' ', verdict);
-  }
+  refuse_lookalike(content, source, "safetensors");
+  if (content.starts_with("GGUF"))
+    fail(ErrorKind::invalid_file, source, " is a GGUF file; open it with Gguf");
+  if (trim(content).starts_with('{'))
+    fail(ErrorKind::invalid_file, source,
+         " is JSON, such as an index of shards; use open_checkpoint for one");
   fail(ErrorKind::invalid_file, source, " is not a safetensors file; check the path");
-}
-
-[[noreturn]] void refuse_cut_off(const std::string& source, std::size_t have, std::size_t need) {
-  fail(ErrorKind::invalid_file, source, " is cut off: it has ", have, " bytes and needs at least ", need,
-       "; download it again");
 }
 
 std::string_view header_text(std::string_view content, const std::string& source) {
@@ -152,7 +137,6 @@ SafetensorsHeader parse_safetensors(std::string_view content, const std::string&
          " bytes after its last tensor; download it again, in binary mode");
   }
 
-  std::ranges::sort(placed, {}, [](const PlacedTensor& one) { return std::string_view(one.tensor.name); });
   for (PlacedTensor& one : placed) {
     header.tensors.push_back(std::move(one.tensor));
     header.data.push_back(content.substr(start + one.begin, one.end - one.begin));

@@ -1,4 +1,4 @@
-#include "interop/float_conversion.hpp"
+#include "interop/weights/float_conversion.hpp"
 
 #include <cmath>
 #include <cstring>

@@ -1,0 +1,118 @@
+#pragma once
+
+#include <barecuda/dtype.hpp>
+#include <barecuda/export.hpp>
+#include <barecuda/shape.hpp>
+#include <barecuda/tensor.hpp>
+
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace barecuda {
+
+namespace detail {
+struct MappedWeights;
+}
+
+/// Whether a tensor may be read as another type than the one it is stored in.
+enum class Convert {
+  never,
+  floats,  ///< Between FP32, FP16 and BF16, to nearest even. A finite value that would overflow is refused.
+};
+
+struct StoredTensor {
+  std::string name{};
+  std::string type_name{};      ///< As the file spells it, such as "BF16" or "Q4_K".
+  DType dtype = DType::opaque;  ///< `opaque` for a type that is quantised, or that barecuda lacks.
+  Shape shape{};
+};
+
+/// Is told how many of the stored bytes have been loaded. It is called on the loading thread, the last time
+/// with all of them. An exception from it stops the load, and passes through.
+using LoadProgress = std::function<void(std::size_t done, std::size_t total)>;
+
+struct LoadOptions {
+  /// What FP32, FP16 and BF16 tensors become, by the rules of `Convert::floats`. By default they stay.
+  std::optional<DType> floats{};
+  LoadProgress progress{};
+};
+
+struct LoadIntoOptions {
+  Convert convert = Convert::never;
+  LoadProgress progress{};
+};
+
+/// Where one tensor goes. The view has the stored shape, and may be strided.
+struct LoadTarget {
+  std::string name{};
+  AnyView view{};
+};
+
+/// What `Safetensors` and `Gguf` share: named tensors in mapped files, which must not be cut short while they
+/// are open. A shared handle that is never null, usable from any thread. Calls that take a name throw
+/// `missing_entry` if there is no such tensor, and calls that take a stream are refused inside a capture.
+class BARECUDA_API WeightsFile {
+ public:
+  WeightsFile(const WeightsFile&) = default;
+  WeightsFile& operator=(const WeightsFile&) = default;
+  ~WeightsFile() = default;
+
+  /// Sorted by name.
+  [[nodiscard]] std::span<const StoredTensor> tensors() const noexcept;
+  [[nodiscard]] bool contains(std::string_view name) const noexcept;
+  [[nodiscard]] const StoredTensor& info(std::string_view name) const;
+  /// The stored bytes, good while a copy of this handle lives. They may have any alignment.
+  [[nodiscard]] std::span<const std::byte> bytes(std::string_view name) const;
+
+  /// The elements on the host, in row-major order. Needs no GPU.
+  template <class T>
+  [[nodiscard]] std::vector<T> read(std::string_view name, Convert convert = Convert::never) const {
+    static_assert(!std::is_same_v<T, bool>, "std::vector<bool> packs its bits; use bytes()");
+    std::vector<T> host(readable_as(name, dtype_of<T>, convert).shape.size());
+    read_into(name, dtype_of<T>, std::as_writable_bytes(std::span(host)));
+    return host;
+  }
+
+  /// A new tensor of the stored shape. The file may be closed on return.
+  template <class T>
+  [[nodiscard]] DeviceTensor<T> upload(const Stream& stream, std::string_view name,
+                                       Convert convert = Convert::never,
+                                       CallSite site = CallSite::here()) const {
+    auto tensor = DeviceTensor<T>::uninitialized(stream, readable_as(name, dtype_of<T>, convert).shape, site);
+    upload_into(stream, name, tensor, convert);
+    return tensor;
+  }
+  /// Fills a view of exactly the stored shape. It may be strided, such as one third of a packed QKV matrix.
+  /// A refusal leaves it as it was.
+  void upload_into(const Stream& stream, std::string_view name, const AnyView& to,
+                   Convert convert = Convert::never) const;
+
+  /// Every tensor by name, each in memory of its own. Small tensors travel together, so this is as fast as
+  /// one upload of all the bytes. It waits for the stream.
+  [[nodiscard]] std::map<std::string, AnyView, std::less<>> load(const Stream& stream,
+                                                                 const LoadOptions& options = {},
+                                                                 CallSite site = CallSite::here()) const;
+  /// The same for chosen tensors, into views that must not overlap. Names, shapes and types are checked
+  /// before anything is written, but after an overflow the content of all the views is unspecified.
+  void load_into(const Stream& stream, std::span<const LoadTarget> targets,
+                 const LoadIntoOptions& options = {}) const;
+
+ protected:
+  explicit WeightsFile(std::shared_ptr<const detail::MappedWeights> file) noexcept : file_(std::move(file)) {}
+  [[nodiscard]] const detail::MappedWeights& mapped() const noexcept { return *file_; }
+
+ private:
+  [[nodiscard]] const StoredTensor& readable_as(std::string_view name, DType type, Convert convert) const;
+  void read_into(std::string_view name, DType type, std::span<std::byte> host) const;
+
+  std::shared_ptr<const detail::MappedWeights> file_;
+};
+
+}  // namespace barecuda

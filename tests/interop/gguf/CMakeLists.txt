@@ -1,0 +1,1 @@
+barecuda_test(gguf GPU)
