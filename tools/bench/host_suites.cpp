@@ -30,7 +30,7 @@ void print_host_json(const Gpu& gpu, const std::string& suite, const std::vector
 
 void print_host_table(const Gpu& gpu, const std::vector<HostRow>& rows) {
   cli::print_line(gpu.info().name, " (", gpu.driver().provider, "), driver ", gpu.driver().release);
-  std::printf("%-18s %12s %12s %6s %6s%s\n", "case", "ours us", "driver us", "cost", "speed",
+  std::printf("%-18s %12s %12s %6s %6s%s\n", "case", "ours us", "peer us", "cost", "speed",
               rows[0].ceiling_us ? "    pinned us" : "");
   for (const HostRow& row : rows) {
     std::printf("%-18s %12.3f %12.3f %6.3f %6.2f", row.name.c_str(), row.ours_us, row.peer_us,

@@ -13,6 +13,7 @@ namespace barecuda::bench {
 
 cli::Command launch_command();
 cli::Command transfer_command();
+cli::Command load_command();
 
 /// One case of a suite that is timed by the host's clock. Results are compared exactly before timing.
 struct HostRow {

@@ -12,9 +12,9 @@ namespace barecuda::cli {
 Command bench_command() {
   return {.name = "bench",
           .help = "Time barecuda against its peer, in one process, after checking each result",
-          .subcommands = {bench::launch_command(), bench::transfer_command(), bench::gemm_command(),
-                          bench::conv_command(), bench::attention_command(), bench::norm_command(),
-                          bench::softmax_command(), bench::lstm_command()}};
+          .subcommands = {bench::launch_command(), bench::transfer_command(), bench::load_command(),
+                          bench::gemm_command(), bench::conv_command(), bench::attention_command(),
+                          bench::norm_command(), bench::softmax_command(), bench::lstm_command()}};
 }
 
 }  // namespace barecuda::cli
