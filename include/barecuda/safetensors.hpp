@@ -20,6 +20,10 @@ class BARECUDA_API Safetensors : public WeightsFile {
   /// Where shards disagree, the first has its way.
   [[nodiscard]] const std::map<std::string, std::string>& metadata() const noexcept;
 
+  /// Every tensor by name, each in memory of its own, at the speed of `load_into`.
+  [[nodiscard]] std::map<std::string, AnyView> load(const Stream& stream, const LoadOptions& options = {},
+                                                    CallSite site = CallSite::here()) const;
+
  private:
   using WeightsFile::WeightsFile;
 };

@@ -7,7 +7,6 @@
 
 #include <cstddef>
 #include <functional>
-#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -94,12 +93,8 @@ class BARECUDA_API WeightsFile {
   void upload_into(const Stream& stream, std::string_view name, const AnyView& to,
                    Convert convert = Convert::never) const;
 
-  /// Every tensor by name, each in memory of its own. Small tensors travel together, so this is as fast as
-  /// one upload of all the bytes. It waits for the stream.
-  [[nodiscard]] std::map<std::string, AnyView, std::less<>> load(const Stream& stream,
-                                                                 const LoadOptions& options = {},
-                                                                 CallSite site = CallSite::here()) const;
-  /// The same for chosen tensors, into views that must not overlap. Names, shapes and types are checked
+  /// Many tensors at once, into views that must not overlap. Small ones travel together, so this is about as
+  /// fast as one upload of all their bytes. It waits for the stream. Names, shapes and types are checked
   /// before anything is written, but after an overflow the content of all the views is unspecified.
   void load_into(const Stream& stream, std::span<const LoadTarget> targets,
                  const LoadIntoOptions& options = {}) const;
@@ -107,6 +102,9 @@ class BARECUDA_API WeightsFile {
  protected:
   explicit WeightsFile(std::shared_ptr<const detail::MappedWeights> file) noexcept : file_(std::move(file)) {}
   [[nodiscard]] const detail::MappedWeights& mapped() const noexcept { return *file_; }
+  /// New memory for a tensor, in the type that the options choose.
+  [[nodiscard]] LoadTarget allocate(const Stream& stream, const StoredTensor& tensor, const LoadOptions& options,
+                                    CallSite site) const;
 
  private:
   [[nodiscard]] const StoredTensor& readable_as(std::string_view name, DType type, Convert convert) const;

@@ -77,7 +77,7 @@ void measure_load(const Gpu& gpu, std::string_view name, const ScratchCheckpoint
   const std::span all(file.bytes(file.tensors().front().name).data(), last.data() + last.size());
   const AnyView landing = AnyView::uninitialized(gpu, DType::u8, {all.size()});
   const auto load_as = [&](DType type) {
-    std::map<std::string, AnyView, std::less<>> loaded;
+    std::map<std::string, AnyView> loaded;
     return microseconds_of([&] { loaded = file.load(gpu, {.floats = type}); });
   };
   const auto upload = [&] {

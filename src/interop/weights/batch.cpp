@@ -139,4 +139,8 @@ std::optional<BatchOverflow> upload_batch(const Stream& stream, std::span<const 
   return overflow;
 }
 
+void refuse_load_in_capture(const Stream& stream) {
+  refuse_in_capture(*state_of(stream).device, "loading weights", "load them before it");
+}
+
 }  // namespace barecuda::detail

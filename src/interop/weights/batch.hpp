@@ -26,4 +26,6 @@ struct BatchOverflow {
                                                         std::span<const BatchItem> items,
                                                         const LoadProgress& progress);
 
+void refuse_load_in_capture(const Stream& stream);
+
 }  // namespace barecuda::detail

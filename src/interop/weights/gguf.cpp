@@ -185,8 +185,7 @@ struct MappedGguf : MappedWeights {
       fail(ErrorKind::invalid_file, file, " is part ", given.number + 1, " of ", given.parts,
            ", but its name does not end in ", suffix, "; keep the parts' own names");
     }
-    fs::path sibling = file.native().substr(0, file.native().size() - suffix.size());
-    sibling += part_suffix(number, given.parts);
+    const fs::path sibling = path_from_text(source.substr(0, source.size() - suffix.size()) + part_suffix(number, given.parts));
     if (std::error_code error; !fs::exists(sibling, error) && !error)
       fail(ErrorKind::io, sibling, " is missing, part ", number + 1, " of ", given.parts,
            "; download every part");

@@ -92,8 +92,8 @@ std::span<const std::byte> WeightsFile::bytes(std::string_view name) const {
 const StoredTensor& WeightsFile::readable_as(std::string_view name, DType type, Convert convert) const {
   const StoredTensor& tensor = info(name);
   if (tensor.dtype == DType::opaque) {
-    fail(ErrorKind::unsupported, "tensor ", in_quotes(name), " of ", file_->source, " has the unknown dtype ",
-         tensor.type_name, "; take its bytes() as they are");
+    fail(ErrorKind::unsupported, "tensor ", in_quotes(name), " of ", file_->source, " has the dtype ", tensor.type_name,
+         ", which is quantised or unknown; take its bytes() as they are, or use Gguf::load_quantized");
   }
   const bool floats = detail::is_convertible_float(tensor.dtype) && detail::is_convertible_float(type);
   if (tensor.dtype != type && (!floats || convert == Convert::never)) {

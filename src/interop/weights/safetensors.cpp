@@ -36,7 +36,7 @@ fs::path shard_path(const fs::path& index, const JsonReader& entry) {
   const std::string& name = entry.string();
   if (name.empty() || name.find_first_of(std::string_view("/\\:\0", 4)) != std::string::npos)
     entry.fail(cat(in_quotes(name), " is not the name of a file beside the index"));
-  return index.parent_path() / std::u8string(name.begin(), name.end());
+  return index.parent_path() / path_from_text(name);
 }
 
 void add_shards(MappedSafetensors& weights, const fs::path& index) {

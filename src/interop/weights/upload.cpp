@@ -1,8 +1,7 @@
 // Apart from the readers, so that a program that only reads on the host links no driver code.
-#include <barecuda/weights_file.hpp>
+#include <barecuda/safetensors.hpp>
 
 #include "base/fail.hpp"
-#include "core/core.hpp"
 #include "interop/weights/batch.hpp"
 #include "interop/weights/mapped.hpp"
 
@@ -23,10 +22,6 @@ void require_stored_shape(const StoredTensor& tensor, const AnyView& to) {
   writes(to);
 }
 
-void refuse_load_in_capture(const Stream& stream) {
-  refuse_in_capture(*state_of(stream).device, "loading weights", "load them before it");
-}
-
 }  // namespace
 
 void WeightsFile::upload_into(const Stream& stream, std::string_view name, const AnyView& to,
@@ -45,24 +40,22 @@ void WeightsFile::upload_into(const Stream& stream, std::string_view name, const
   to.copy_from(stream, converted.view);
 }
 
-std::map<std::string, AnyView, std::less<>> WeightsFile::load(const Stream& stream,
-                                                              const LoadOptions& options,
-                                                              CallSite site) const {
-  refuse_load_in_capture(stream);
+LoadTarget WeightsFile::allocate(const Stream& stream, const StoredTensor& tensor, const LoadOptions& options,
+                                 CallSite site) const {
   if (options.floats && !is_convertible_float(*options.floats))
-    fail(ErrorKind::invalid_argument, "floats cannot be loaded as ", *options.floats,
-         "; give f32, f16 or bf16");
+    fail(ErrorKind::invalid_argument, "floats cannot be loaded as ", *options.floats, "; give f32, f16 or bf16");
+  const DType type = is_convertible_float(tensor.dtype) ? options.floats.value_or(tensor.dtype) : tensor.dtype;
+  return {tensor.name, AnyView::uninitialized(stream, type, readable_as(tensor.name, type, Convert::floats).shape, site)};
+}
+
+std::map<std::string, AnyView> Safetensors::load(const Stream& stream, const LoadOptions& options, CallSite site) const {
+  refuse_load_in_capture(stream);
   std::vector<LoadTarget> targets;
-  for (const StoredTensor& tensor : tensors()) {
-    const DType type =
-        is_convertible_float(tensor.dtype) ? options.floats.value_or(tensor.dtype) : tensor.dtype;
-    const Shape& shape = readable_as(tensor.name, type, Convert::floats).shape;
-    targets.push_back({tensor.name, AnyView::uninitialized(stream, type, shape, site)});
-  }
+  targets.reserve(tensors().size());
+  for (const StoredTensor& tensor : tensors()) targets.push_back(allocate(stream, tensor, options, site));
   load_into(stream, targets, {Convert::floats, options.progress});
-  std::map<std::string, AnyView, std::less<>> loaded;
-  for (LoadTarget& target : targets)
-    loaded.emplace_hint(loaded.end(), std::move(target.name), std::move(target.view));
+  std::map<std::string, AnyView> loaded;
+  for (auto& [name, view] : targets) loaded.emplace_hint(loaded.end(), std::move(name), std::move(view));
   return loaded;
 }
 
