@@ -43,6 +43,11 @@ Version library_version(Library library, const SharedObject& object) {
     int code = 0;
     if (auto* get = object.find<int(int*)>("ncclGetVersion")) get(&code);
     version = {code / 10000, code / 100 % 100, code % 100};
+  } else if (library == Library::cupti) {
+    std::uint32_t code = 0;  // CUDA 13's is spelled like NCCL's; before that it counted the API's revisions.
+    if (auto* get = object.find<int(std::uint32_t*)>("cuptiGetVersion")) get(&code);
+    const auto number = static_cast<int>(code);
+    version = number < 10000 ? Version{number} : Version{number / 10000, number / 100 % 100, number % 100};
   } else if (auto* get = object.find<int(int, int*)>(cat(library, "GetProperty").c_str())) {
     get(0, &version.major);
     get(1, &version.minor);
@@ -111,6 +116,17 @@ LibrarySpec library_spec(Library library) {
       spec.majors = {{.file = file_name("nccl", 2)}};
       break;
     case Library::curand: spec.majors = {{.file = file_name("curand", 10)}}; break;
+    case Library::cupti:
+      spec.advice = "its name changes with each release, so give its path in Options::library_paths";
+      if (os::is_windows) return spec;
+      spec.majors = toolkit_majors("cupti");
+      spec.wheel = "cuda_cupti";
+      spec.toolkit_folder = "extras/CUPTI/lib64";
+      break;
+    case Library::nvtx:
+      spec.majors = {{.file = os::is_windows ? "nvtx3interop.dll" : file_name("nvtx3interop", 1)},
+                     {.file = file_name("nvToolsExt", 1)}};
+      break;
   }
   spec.advice =
       cat("install ", spec.name, os::is_windows ? " (NVIDIA's installer" : " (NVIDIA's system package",

@@ -53,7 +53,10 @@ Paths linux_folders(const LibrarySpec& spec, const SearchPlaces& places) {
        {"/usr/lib/wsl/lib", "/run/opengl-driver/lib", "/usr/local/nvidia/lib64", "/usr/local/nvidia/lib"}) {
     add(known);
   }
-  for (const fs::path& root : places.toolkits) add(root / "lib64");
+  for (const fs::path& root : places.toolkits) {
+    add(root / "lib64");
+    if (!spec.toolkit_folder.empty()) add(root / spec.toolkit_folder);
+  }
   return order;
 }
 

@@ -31,6 +31,7 @@ struct LibrarySpec {
   std::string wheel{};                 ///< Its folder under site-packages/nvidia, if it has one.
   std::string advice{};                ///< How to install it.
   bool system_only = false;            ///< It is taken from the default folders and nowhere else.
+  std::string toolkit_folder{};        ///< Where some toolkits keep it, apart from their other libraries.
 };
 
 /// Everything about the machine that a search depends on.

@@ -3,10 +3,12 @@
 #include <barecuda/raw/cublas.hpp>
 #include <barecuda/raw/cublas_lt.hpp>
 #include <barecuda/raw/cudnn.hpp>
+#include <barecuda/raw/cupti.hpp>
 #include <barecuda/raw/curand.hpp>
 #include <barecuda/raw/nccl.hpp>
 #include <barecuda/raw/nvjitlink.hpp>
 #include <barecuda/raw/nvrtc.hpp>
+#include <barecuda/raw/nvtx.hpp>
 
 namespace barecuda::detail {
 
@@ -19,6 +21,8 @@ SymbolNames required_symbols(Library library) {
     case Library::nvjitlink: return required_symbols<raw::NvJitLink>();
     case Library::nccl: return required_symbols<raw::Nccl>();
     case Library::curand: return required_symbols<raw::Curand>();
+    case Library::cupti: return required_symbols<raw::Cupti>();
+    case Library::nvtx: return required_symbols<raw::Nvtx>();
   }
   return {};
 }

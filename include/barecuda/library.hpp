@@ -10,12 +10,13 @@
 namespace barecuda {
 
 /// The optional NVIDIA libraries. None is opened unless the `Profile` allows it.
-enum class Library { cublas, cublas_lt, cudnn, nvrtc, nvjitlink, nccl, curand };
+enum class Library { cublas, cublas_lt, cudnn, nvrtc, nvjitlink, nccl, curand, cupti, nvtx };
 
 /// Every value, in the enum's order.
 BARECUDA_API std::span<const Library> all_libraries() noexcept;
 
-/// The name in profiles and reports: "cublas", "cublasLt", "cudnn", "nvrtc", "nvJitLink", "nccl", "curand".
+/// The name in profiles and reports: "cublas", "cublasLt", "cudnn", "nvrtc", "nvJitLink", "nccl", "curand",
+/// "cupti", "nvtx".
 BARECUDA_API std::string_view to_string(Library library) noexcept;
 
 /// Which copy of a library is in use.

@@ -9,8 +9,9 @@
 namespace barecuda {
 
 std::span<const Library> all_libraries() noexcept {
-  static constexpr std::array all{Library::cublas,    Library::cublas_lt, Library::cudnn, Library::nvrtc,
-                                  Library::nvjitlink, Library::nccl,      Library::curand};
+  static constexpr std::array all{Library::cublas, Library::cublas_lt, Library::cudnn,
+                                  Library::nvrtc,  Library::nvjitlink, Library::nccl,
+                                  Library::curand, Library::cupti,     Library::nvtx};
   return all;
 }
 
@@ -23,6 +24,8 @@ std::string_view to_string(Library library) noexcept {
     case Library::nvjitlink: return "nvJitLink";
     case Library::nccl: return "nccl";
     case Library::curand: return "curand";
+    case Library::cupti: return "cupti";
+    case Library::nvtx: return "nvtx";
   }
   return "unknown";
 }
@@ -80,7 +83,9 @@ void check_policy(const Profile& profile, const Options& options) {
     }
   }
   for (const std::string& name : profile.declared_libraries) {
-    if (library_named(name))
+    // 0.1 did not know CUPTI or NVTX, so its profiles may declare them. That allows just the declared
+    // library.
+    if (const auto known = library_named(name); known && *known < Library::cupti)
       refuse("declares ", name, ", which barecuda knows; list it under libraries instead");
   }
   for (const auto& [library, symbol] : profile.symbols) {

@@ -31,11 +31,13 @@ LibrarySpec declared_spec(const DeclaredLibrary& library) {
 void bind_declared(const Gpu& gpu, const DeclaredLibrary& library, std::span<DeclaredSymbol> symbols) {
   const Profile& profile = gpu.profile();
   const std::string name = fold(library.name);
-  if (const auto known = library_named(name)) {
+  if (std::ranges::count(profile.declared_libraries, name, fold) == 0) {
+    const auto known = library_named(name);
+    if (!known) {
+      fail(ErrorKind::forbidden, "the profile '", profile.consumer, "' does not allow ", library.name,
+           "; add it to the profile's declared_libraries");
+    }
     require_allowed(profile, *known);
-  } else if (std::ranges::count(profile.declared_libraries, name, fold) == 0) {
-    fail(ErrorKind::forbidden, "the profile '", profile.consumer, "' does not allow ", library.name,
-         "; add it to the profile's declared_libraries");
   }
   const LibrarySpec spec = declared_spec(library);
   if (library.path.empty() && gpu.driver().provider != "nvidia") {

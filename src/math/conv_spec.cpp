@@ -80,6 +80,7 @@ Forms forms_of(const Conv2d& spec) {
       .has_bias = spec.bias,
       .has_residual = spec.residual,
       .negative_slope = spec.negative_slope,
+      .operation = "conv2d",
   };
 }
 

@@ -76,6 +76,11 @@ std::string layout_text(const Form& form, bool with_strides) {
   return text;
 }
 
+std::string Forms::shape_text() const {
+  const auto text = [](const Form& form) { return cat(form.type, layout_text(form, false)); };
+  return cat(text(input), " x ", text(weights), " -> ", text(out));
+}
+
 std::int64_t checked_product(std::int64_t a, std::int64_t b) {
   std::int64_t result = 0;
   if (multiply_overflows(a, b, result)) refuse_overflow();

@@ -45,6 +45,10 @@ struct Forms {
   float alpha = 1;
   float beta = 1;
   float negative_slope = 0;
+  const char* operation = "matmul";
+
+  /// The operands, for a trace.
+  [[nodiscard]] std::string shape_text() const;
 };
 
 /// For a spec that `resolve` takes.

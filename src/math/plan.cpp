@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "base/fail.hpp"
+#include "base/labels.hpp"
 #include "core/core.hpp"
 #include "math/slips.hpp"
 
@@ -155,6 +156,7 @@ void Plan::submit(const Stream& stream, const AnyView& input, const AnyView& wei
 
   // Whether a run needs working memory depends on the GPU, so that is not an allocation which a section bars.
   const HotSection lifted(nullptr);
+  const OperationScope labelled(forms_.operation, forms_);
   const std::size_t alignment = info().alignment;
   const AnyView none;
   const Readable a(stream, forms_.input, input, alignment);

@@ -49,7 +49,7 @@ target_compile_definitions(barecuda_testing INTERFACE
   "$<BUILD_INTERFACE:BARECUDA_SIMULATOR_PATH=\"$<TARGET_FILE:barecuda_sim_driver>\">")
 add_dependencies(barecuda_testing barecuda_sim_driver)
 
-foreach(name cublas cublaslt cudnn curand nccl)
+foreach(name cublas cublaslt cudnn cupti curand nccl nvtx)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
   if(sources)
     barecuda_sim_library(barecuda_sim_${name} ${name} ${sources})

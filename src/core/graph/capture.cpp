@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/fail.hpp"
+#include "base/labels.hpp"
 #include "core/memory/buffer.hpp"
 
 namespace barecuda::detail {
@@ -150,7 +151,8 @@ void Capture::record(const Timeline& named, const Uses& uses, const Work& work, 
       shadows.push_back(ResourceUse{&entry.shadow, written}.use());
     });
     Branch& branch = branch_for(named);
-    Recording::Step step{std::string(work.label), edges_into(branch, {shadows})};
+    Recording::Step step{std::string(work.label), edges_into(branch, {shadows}),
+                         Labels::range_of_this_thread()};
     ordering_.submit(branch.timeline, {shadows}, work, submit);
     branch.last_step = recording_.steps.size();
     step_of_tick_.resize(ordering_.latest(branch.timeline) + 1, *branch.last_step);

@@ -17,6 +17,8 @@ struct Recording {
   struct Step {
     std::string label;
     std::vector<std::size_t> after;
+    std::string range;
+    std::vector<Step> body{};  ///< A conditional node's.
   };
 
   std::vector<std::shared_ptr<Resource>> resources;

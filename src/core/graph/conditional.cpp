@@ -53,13 +53,14 @@ void Capture::record_conditional(const Timeline& named, raw::ConditionalType typ
     };
     if (type == raw::ConditionalType::loop || std::ranges::all_of(inner.branches_, is_empty))
       set_condition(handle);
-    const Recording recorded = inner.finish().second;
+    Recording recorded = inner.finish().second;
 
     // Only the named branch follows the node, so the others can run beside it.
     begin(before);
     context_.call(api.stream_update_capture_dependencies, branch_for(named).stream.get(), &node, nullptr, 1,
                   raw::set_capture_dependencies);
     record(named, {recorded.uses}, {.label = name, .recorded = &recorded.tally}, [](NativeStream) {});
+    recording_.steps.back().body = std::move(recorded.steps);
     recording_.allocated_bytes += recorded.allocated_bytes;
   } catch (...) {
     poison();

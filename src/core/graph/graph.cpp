@@ -2,6 +2,8 @@
 
 #include "base/fail.hpp"
 #include "core/graph/capture.hpp"
+#include "core/graph/dot.hpp"
+#include "core/trace/tracer.hpp"
 
 namespace barecuda {
 
@@ -180,7 +182,7 @@ bool Graph::update(const Gpu& gpu, FunctionRef<void()> body) const {
   }
   const Captured captured = run_capture(gpu, nullptr, body);
   if (captured.version->nodes == 0) refuse_empty_capture();
-  if (state_->patch(captured.version, captured.graph)) return true;
+  if (!nodes_are_traced && state_->patch(captured.version, captured.graph)) return true;
   captured.version->executable = instantiate(state_->device->context, captured.graph);
   state_->replace(captured.version);
   return false;
@@ -190,16 +192,6 @@ std::size_t Graph::node_count() const { return state_->version()->nodes; }
 
 std::size_t Graph::allocated_bytes() const { return state_->version()->recording.allocated_bytes; }
 
-std::string Graph::to_dot() const {
-  const GraphState::Version version = state_->version();
-  std::string dot = "digraph capture {\n  node [shape=box];\n";
-  std::size_t index = 0;
-  for (const Recording::Step& step : version->recording.steps) {
-    dot += cat("  n", index, " [label=", in_quotes(step.label), "];\n");
-    for (const std::size_t earlier : step.after) dot += cat("  n", earlier, " -> n", index, ";\n");
-    ++index;
-  }
-  return dot + "}\n";
-}
+std::string Graph::to_dot() const { return dot_of(state_->version()->recording); }
 
 }  // namespace barecuda

@@ -1,6 +1,7 @@
 #include "core/trace/tracer.hpp"
 
 #include "base/fail.hpp"
+#include "base/labels.hpp"
 #include "core/core.hpp"
 
 namespace barecuda {
@@ -22,7 +23,13 @@ void Tracer::submit(const Timeline& timeline, const Work& work, Submit submit) {
   if (!tracing_.time_work || work.kind == Work::Kind::ordering) return submit(timeline.stream());
   const Context& context = device_.context;
   const Binding binding(context);
-  Pending timed{std::string(work.label), static_cast<int>(timeline.index), make_event(context, true),
+  Labels labels = Labels::of_this_thread();
+  Pending timed{{.name = std::string(work.label),
+                 .stream = static_cast<int>(timeline.index),
+                 .range = std::move(labels.range),
+                 .operation = std::move(labels.operation),
+                 .shape = std::move(labels.shape)},
+                make_event(context, true),
                 make_event(context, true)};
   context.call(context.api.event_record, timed.start.get(), timeline.stream());
   submit(timeline.stream());
@@ -60,9 +67,10 @@ void Tracer::read_finished() {
   };
   const DriverScope scope(context);
   for (; !pending_.empty() && reached(origin_) && reached(pending_.front().end); pending_.pop_front()) {
-    const Pending& timed = pending_.front();
-    trace_.work.push_back(
-        {timed.name, timed.stream, microseconds(origin_, timed.start), microseconds(timed.start, timed.end)});
+    Pending& timed = pending_.front();
+    timed.work.start_us = microseconds(origin_, timed.start);
+    timed.work.duration_us = microseconds(timed.start, timed.end);
+    trace_.work.push_back(std::move(timed.work));
   }
 }
 
@@ -74,6 +82,11 @@ Trace Tracer::take() {
   for (std::size_t i = 0; i < trace_.allocations.size(); ++i)
     trace_.allocations[i].live = !allocated_[i].expired();
   allocated_.clear();
+  if (!trace_.work.empty()) {
+    trace_.notes.emplace_back(
+        "These times come from a pair of events around each piece of work. That inflates short kernels by "
+        "several microseconds each, and a replay is one piece. A CuptiSession gives each kernel's own time.");
+  }
   return std::exchange(trace_, {});
 }
 

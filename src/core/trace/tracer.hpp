@@ -2,12 +2,17 @@
 
 #include <barecuda/trace.hpp>
 
+#include <atomic>
 #include <deque>
 
 #include "core/device/device.hpp"
 #include "core/order/resource.hpp"
 
 namespace barecuda::detail {
+
+/// Whether a `CuptiSession` lives. CUPTI says nothing of a graph that is patched in place, whose nodes would
+/// keep their old labels, so `Graph::update` then rebuilds it.
+inline constinit std::atomic<bool> nodes_are_traced = false;
 
 /// Carries out `Options::tracing` for one `Gpu`.
 class Tracer {
@@ -24,8 +29,7 @@ class Tracer {
 
  private:
   struct Pending {
-    std::string name;
-    int stream;
+    Trace::Work work;
     OwnedEvent start;
     OwnedEvent end;
   };

@@ -51,6 +51,15 @@ Shape joined(const Shape& first, const Shape& second) {
 
 const DeviceInfo& Call::device() const noexcept { return stream_.gpu().info(); }
 
+std::string Call::shape_text() const {
+  std::string text;
+  for (const Operand& operand : operands()) {
+    if (operand.given())
+      text += detail::cat(text.empty() ? "" : ", ", operand.name(), ' ', operand.type(), operand.shape());
+  }
+  return text;
+}
+
 std::size_t Call::index_of(const Operand& operand) const noexcept {
   return static_cast<std::size_t>(&operand - operands_.data());
 }

@@ -15,6 +15,7 @@
 #include <span>
 
 #include "base/fail.hpp"
+#include "base/labels.hpp"
 #include "ops/frame/entry.hpp"
 #include "ops/frame/workspace.hpp"
 
@@ -82,6 +83,8 @@ class Call {
 
   [[nodiscard]] const Stream& stream() const noexcept { return stream_; }
   [[nodiscard]] const DeviceInfo& device() const noexcept;
+  /// The operands, for a trace.
+  [[nodiscard]] std::string shape_text() const;
 
   const Operand& input(const char* name, const AnyView& view, Types types);
   const Operand& optional_input(const char* name, const AnyView& view, Types types);
@@ -165,6 +168,7 @@ class Call {
   std::size_t count_ = 0;
   std::array<std::optional<Workspace>, max_scratch> scratch_;
   std::size_t scratch_count_ = 0;
+  const detail::OperationScope labelled_{name_, *this};
 };
 
 /// Whether two views name the same elements in the same order.

@@ -250,6 +250,7 @@ void api::graph_instantiate(GraphExec* executable, Graph graph, unsigned long lo
   require(!any_body(*graph_at(graph), [](const sim::Graph& body) {
     return std::ranges::any_of(body.nodes, &sim::Node::host_function);
   }));
+  observe_instantiation(*graph_at(graph));
   *executable = machine().executables.add(executable_of(graph_at(graph)));
 }
 
@@ -269,7 +270,7 @@ void api::graph_launch(GraphExec executable, Stream stream) {
   forbid_in_capture(on);
   sim::Graph& launched = *machine().executables.at(executable);
   require(!(std::exchange(launched.launched, true) && launched.nodes.front().unfreed_allocation));
-  enqueue(on, launched.nodes.front().work);
+  enqueue_replay(on, launched.nodes.front().work);
 }
 
 }  // namespace barecuda::sim

@@ -186,7 +186,8 @@ void api::launch_kernel_ex(const LaunchConfig* config, Entry entry, void** argum
   sim::Entry& launched = entry_at(entry);
   require(launched.module->device == stream.device, Result::invalid_handle);
   try {
-    enqueue(stream, prepare_launch(launched, *config, arguments));
+    enqueue(stream, {Activity::Kind::kernel, launched.image.name},
+            prepare_launch(launched, *config, arguments));
   } catch (const Status&) {
     if (stream.capture) stream.capture->invalidated = true;
     throw;

@@ -12,6 +12,7 @@
 
 #include "sim/driver/kernel.hpp"
 #include "sim/exports.hpp"
+#include "sim/observer.hpp"
 #include "sim/ptx/texture.hpp"
 
 namespace barecuda::sim {
@@ -62,6 +63,13 @@ struct Node {
   bool host_function = false;
   bool conditional = false;
   raw::Graph body = nullptr;
+  /// How an `Observer` knows it, and its copy in the executable graph.
+  std::uint64_t id = 0;
+  struct {
+    std::uint64_t id = 0;
+    std::uint32_t executable = 0;
+    bool in_body = false;
+  } instance{};
 };
 
 struct Graph {
@@ -212,6 +220,11 @@ Entry& entry_at(raw::Entry handle);
 
 /// Queues or records work; returns the node if it was recorded.
 Node* enqueue(Stream& stream, std::function<void()> work);
+/// The same for a kernel, copy or fill, of which an `Observer` hears.
+Node* enqueue(Stream& stream, const Activity& activity, std::function<void()> work);
+Activity copy_activity(const void* to, const void* from);
+void observe_instantiation(Graph& graph);
+void enqueue_replay(Stream& stream, std::function<void()> work);
 /// Runs a task and all that it follows, and reports a fault.
 void run(const TaskRef& task);
 void run_everything(Device& device);

@@ -26,19 +26,20 @@ Allocation& allocation_starting(raw::Address address) {
 }
 
 void enqueue_copy(raw::Stream stream, void* to, const void* from, std::size_t bytes) {
-  enqueue(stream_at(stream), [=, to_checked = allocation_at(address_from(to)) != nullptr,
-                              from_checked = allocation_at(address_from(from)) != nullptr] {
-    if (to_checked) require_memory(to, bytes);
-    if (from_checked) require_memory(from, bytes);
-    std::memmove(to, from, bytes);
-  });
+  enqueue(stream_at(stream), copy_activity(to, from),
+          [=, to_checked = allocation_at(address_from(to)) != nullptr,
+           from_checked = allocation_at(address_from(from)) != nullptr] {
+            if (to_checked) require_memory(to, bytes);
+            if (from_checked) require_memory(from, bytes);
+            std::memmove(to, from, bytes);
+          });
 }
 
 template <class Word>
 void enqueue_fill(raw::Stream stream, raw::Address start, Word value, std::size_t count) {
   require(start % sizeof(Word) == 0);
   require_range(start, count * sizeof(Word));
-  enqueue(stream_at(stream), [=] {
+  enqueue(stream_at(stream), {Activity::Kind::fill}, [=] {
     require_memory(bytes_at(start), count * sizeof(Word));
     std::fill_n(reinterpret_cast<Word*>(start), count, value);
   });
@@ -257,7 +258,7 @@ void api::memcpy_htod_async(Address to, const void* from, Size bytes, Stream str
   require_range(to, bytes);
   if (on.capture || allocation_at(address_from(from)) != nullptr)
     return enqueue_copy(stream, bytes_at(to), from, bytes);
-  enqueue(on, [to, staged = std::string(static_cast<const char*>(from), bytes)] {
+  enqueue(on, {Activity::Kind::upload}, [to, staged = std::string(static_cast<const char*>(from), bytes)] {
     require_memory(bytes_at(to), staged.size());
     std::ranges::copy(staged, reinterpret_cast<char*>(to));
   });
