@@ -1,9 +1,10 @@
 // Times the example's own encoder and decoder with random weights, in microseconds. scripts/speed.py runs it
-// beside PyTorch.
+// beside PyTorch. With --trace it shows where the time of a token goes.
 #include <algorithm>
 #include <array>
 #include <barecuda/barecuda.hpp>
 #include <cstdio>
+#include <numeric>
 
 #include "decoder.hpp"
 #include "encoder.hpp"
@@ -57,8 +58,8 @@ double time_blocks(const bc::Gpu& gpu, const Checkpoint& model) {
   }));
 }
 
-/// One pass of the transcriber's loop: the step, the choice of a token, and its way to the host.
-double time_token(const bc::Gpu& gpu, const Checkpoint& model) {
+/// The transcriber's loop. Each pass is the step, the choice of a token, and its way to the host.
+bc::Graph token_loop(const bc::Gpu& gpu, const Checkpoint& model) {
   using Ints = bc::DeviceTensor<int>;
   const Decoder decoder({gpu, random_weights(gpu), "", model.width}, model);
   const auto memories = decoder.listen(gpu, random_states(gpu, model));
@@ -67,7 +68,7 @@ double time_token(const bc::Gpu& gpu, const Checkpoint& model) {
   const auto tokens = Ints::zeros(gpu, {1, 1 + timed_tokens});
   const auto one_int = [&] { return Ints::zeros(gpu, {1}); };
   const Ints token = one_int(), positions = one_int(), lengths = one_int(), running = one_int();
-  const bc::Graph graph = gpu.capture([&] {
+  return gpu.capture([&] {
     positions.fill(gpu, 0);
     lengths.fill(gpu, 1);
     running.fill(gpu, 1);
@@ -77,15 +78,39 @@ double time_token(const bc::Gpu& gpu, const Checkpoint& model) {
       ops::send(gpu, token, channel, {.running = running});
     });
   });
-  const double time = median_replay(gpu, graph);
-  return time / positions.download(gpu)[0];
+}
+
+double time_token(const bc::Gpu& gpu, const Checkpoint& model) {
+  return median_replay(gpu, token_loop(gpu, model)) / timed_tokens;
+}
+
+/// Compares the time that a trace charges to the kernels with the time that a token takes without one.
+void trace_token(const Checkpoint& model) {
+  const auto gpu = bc::Gpu::open(0, {.libraries = {bc::Library::cupti}}, bc::Options::from_environment());
+  const double measured = time_token(gpu, model);
+  const bc::CuptiSession session(gpu);
+  const bc::Graph loop = token_loop(gpu, model);
+  loop.launch(gpu);
+  session.take();
+  loop.launch(gpu);
+  const bc::Trace trace = session.take();
+  const std::vector<double> charged = trace.charged_us();
+  const double traced = std::reduce(charged.begin(), charged.end()) / timed_tokens;
+  std::printf("%s%d tokens. Each takes %.1f us, and the trace charges %.1f us (%.1f%%).\n",
+              trace.table().c_str(), timed_tokens, measured, traced, 100 * traced / measured);
 }
 
 }  // namespace
 }  // namespace whisper
 
-int main() try {
+int main(int argc, char** argv) try {
   using namespace whisper;
+  if (argc > 1) {
+    if (argc > 2 || std::string_view(argv[1]) != "--trace")
+      throw std::invalid_argument("the only flag is --trace");
+    trace_token(sized(384, 4, 6));
+    return 0;
+  }
   const auto gpu = bc::Gpu::open(0, bc::Profile::driver_only(), bc::Options::from_environment());
   std::printf("tiny_token %.1f\n", time_token(gpu, sized(384, 4, 6)));
   std::printf("tiny_blocks %.1f\n", time_blocks(gpu, sized(384, 4, 6)));

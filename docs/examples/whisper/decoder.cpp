@@ -20,6 +20,7 @@ Decoder::Decoder(const Loader& weights, const Checkpoint& model)
 }
 
 std::vector<Decoder::Memory> Decoder::listen(const bc::Stream& stream, const Tensor& audio) const {
+  const bc::TraceRange range("audio keys and values");
   std::vector<Memory> memories;
   memories.reserve(layers_.size());
   for (const Layer& layer : layers_) {
@@ -31,6 +32,7 @@ std::vector<Decoder::Memory> Decoder::listen(const bc::Stream& stream, const Ten
 
 Tensor Decoder::step(const bc::Stream& stream, const std::vector<Memory>& memories, const Tensor& token,
                      const Tensor& positions, const Tensor& lengths, const Tensor& mask) const {
+  const bc::TraceRange range("decoder");
   const std::int64_t batch = token.shape()[0];
   const std::int64_t width = words_.shape()[1];
   const Tensor places = positions.reshape({batch, 1});
@@ -41,6 +43,7 @@ Tensor Decoder::step(const bc::Stream& stream, const std::vector<Memory>& memori
   ops::binary(stream, ops::Binary::add, x, embedded_places, x);
 
   for (auto memory = memories.begin(); const Layer& layer : layers_) {
+    const bc::TraceRange layer_range("layer", memory - memories.begin());
     const Tensor qkv = layer.qkv.project(stream, x, layer.self_norm);
     ops::scatter_rows(stream, qkv.slice(2, width, 3 * width), places, memory->text, {.axis = 1});
     layer.self_out.project_onto(
@@ -51,6 +54,7 @@ Tensor Decoder::step(const bc::Stream& stream, const std::vector<Memory>& memori
     ++memory;
   }
 
+  const bc::TraceRange logits_range("logits");
   Tensor logits = empty(stream, {batch, words_.shape()[0]}, bc::DType::f32);
   ops::linear(stream, x.select(1, 0), words_, logits, {.norm = norm_, .bias = mask});
   return logits;

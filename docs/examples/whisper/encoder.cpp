@@ -41,6 +41,7 @@ Encoder::Encoder(const Loader& weights, const Checkpoint& model)
 }
 
 Tensor Encoder::operator()(const bc::Stream& stream, const Tensor& samples) const {
+  const bc::TraceRange range("encoder");
   Tensor x = convolve(stream, second_convolution_,
                       convolve(stream, first_convolution_, log_mel_(stream, samples), 1), 2);
   ops::binary(stream, ops::Binary::add, x, positions_, x);
@@ -51,7 +52,8 @@ Tensor Encoder::operator()(const bc::Stream& stream, const Tensor& samples) cons
 
 void Encoder::run_blocks(const bc::Stream& stream, const Tensor& x) const {
   const std::int64_t width = x.shape()[2];
-  for (const Layer& layer : layers_) {
+  for (int index = 0; const Layer& layer : layers_) {
+    const bc::TraceRange range("layer", index++);
     const Tensor qkv = layer.qkv.project(stream, x, layer.norm);
     layer.out.project_onto(stream,
                            attend(stream, heads_of(qkv, heads_, 0, 3), qkv.slice(2, width, 3 * width)), x);

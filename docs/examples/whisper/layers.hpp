@@ -3,6 +3,7 @@
 
 #include <barecuda/ops.hpp>
 #include <barecuda/tensor.hpp>
+#include <barecuda/trace_range.hpp>
 #include <functional>
 #include <initializer_list>
 #include <string>

@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 #include <barecuda/safetensors.hpp>
 #include <barecuda/testing/simulator.hpp>
+#include <barecuda/trace.hpp>
 #include <cmath>
 
 #include "audio.hpp"
@@ -18,6 +19,7 @@ struct Flags {
   bool simulate = false;
   bool tokens = false;
   bool quiet = false;
+  bool trace = false;
 };
 
 std::string minutes(double seconds) {
@@ -26,7 +28,8 @@ std::string minutes(double seconds) {
 }
 
 bc::Gpu open_gpu(const Flags& flags) {
-  const bc::Profile profile = bc::Profile::driver_only();
+  bc::Profile profile = bc::Profile::driver_only();
+  if (flags.trace) profile.libraries = {bc::Library::cupti};
   if (!flags.simulate) return bc::Gpu::open(flags.device, profile, bc::Options::from_environment());
   const bc::testing::Simulator simulator;
   std::fputs("whisper: running on the simulator, not a GPU\n", stderr);
@@ -47,6 +50,8 @@ void transcribe(const Flags& flags) {
     weights.upload_into(gpu, name, into, bc::Convert::floats);
   };
   Transcriber transcriber(gpu, model, from_file, flags.request);
+  std::optional<bc::CuptiSession> session;
+  if (flags.trace) session.emplace(gpu);
   Transcript transcript(model, flags.tokens);
   int windows = 0;
   const auto run_batch = [&] {
@@ -72,6 +77,7 @@ void transcribe(const Flags& flags) {
     if (seconds == 0) std::fprintf(stderr, "whisper: %s holds no sound\n", file.c_str());
   }
   run_batch();
+  if (session) std::fputs(session->take().table().c_str(), stderr);
 }
 
 }  // namespace
@@ -91,6 +97,8 @@ int main(int argc, char** argv) {
   app.add_flag("--simulate", flags.simulate, "Run on the simulator, with no GPU");
   app.add_flag("--tokens", flags.tokens, "Print token numbers instead of text");
   app.add_flag("--quiet", flags.quiet, "Print no progress on standard error");
+  app.add_flag("--trace", flags.trace,
+               "Print the GPU's time by layer and kernel on standard error; needs CUPTI");
   try {
     app.parse(argc, argv);
     whisper::transcribe(flags);
