@@ -1,19 +1,16 @@
 #include "few_rows.cuh"
 
-#ifndef CTAS
-#define CTAS 2
-#endif
-#define FEW_ROWS_ENTRY(name, T, Row)                                   \
-  BARECUDA_DEPENDENT_ENTRY(name, few_rows_most_warps* warp_size, CTAS) \
-  (const __grid_constant__ FewRowsArguments a) { linear_few_rows<T, Row>(a); }
-
 namespace barecuda::frame {
 
-FEW_ROWS_ENTRY(linear_few_rows_f16, Half, PlainRow)
-FEW_ROWS_ENTRY(norm_linear_few_rows_f16, Half, NormalizedRow)
+constexpr int threads = few_rows_most_warps * warp_size;
+
+BARECUDA_DEPENDENT_ENTRY(linear_few_rows_f16, threads, 1)(const __grid_constant__ FewRowsArguments a) {
+  linear_few_rows<Half>(a);
+}
 #if __CUDA_ARCH__ >= 800
-FEW_ROWS_ENTRY(linear_few_rows_bf16, BFloat16, PlainRow)
-FEW_ROWS_ENTRY(norm_linear_few_rows_bf16, BFloat16, NormalizedRow)
+BARECUDA_DEPENDENT_ENTRY(linear_few_rows_bf16, threads, 1)(const __grid_constant__ FewRowsArguments a) {
+  linear_few_rows<BFloat16>(a);
+}
 #endif
 
 }  // namespace barecuda::frame

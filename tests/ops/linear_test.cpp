@@ -34,8 +34,8 @@ double rounding_of(DType type) {
   return type == DType::f32 ? 0x1p-22 : type == DType::f16 ? 0x1p-11 : 0x1p-8;
 }
 
-void layer_trial(Trial& t, DType type, std::int64_t batch, std::int64_t tokens, std::int64_t k) {
-  const std::int64_t columns = t.length(40);
+void layer_trial(Trial& t, DType type, std::int64_t batch, std::int64_t tokens, std::int64_t k,
+                 std::int64_t columns) {
   const bool gated = t.one_in(3);
   const std::int64_t n = gated ? 2 * columns : columns;
   const Shape shape{batch, tokens, columns};
@@ -89,14 +89,18 @@ void layer_trial(Trial& t, DType type, std::int64_t batch, std::int64_t tokens, 
 void linear_trial(Trial& t) {
   const DType type = t.float_type();
   const std::int64_t batch = t.batch(3), tokens = t.between(1, 7);
-  layer_trial(t, type, batch, tokens, t.one_in(20) ? 0 : t.length(90));
+  const std::int64_t k = t.one_in(20) ? 0 : t.length(90);
+  layer_trial(t, type, batch, tokens, k, t.length(40));
 }
 
 /// In an aligned arrangement, these take the kernel that streams the weights.
 void few_rows_trial(Trial& t) {
   const DType type = t.among({DType::f16, DType::bf16});
   const std::int64_t batch = t.batch(2), tokens = t.between(1, 4);
-  layer_trial(t, type, batch, tokens, 8 * t.length(400));
+  const std::int64_t k = 8 * t.length(600);
+  // With a short k there is time for enough columns that a CTA takes several tiles.
+  layer_trial(t, type, batch, tokens, k,
+              k <= 32 && t.one_in(4) ? t.between(1, on_gpu() ? 20000 : 3000) : t.length(40));
 }
 
 }  // namespace
