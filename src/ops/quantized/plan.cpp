@@ -1,0 +1,112 @@
+#include "ops/quantized/plan.hpp"
+
+#include <algorithm>
+#include <limits>
+
+namespace barecuda::frame::quantized {
+namespace {
+
+constexpr int warp_lanes = 32;
+constexpr int x_tile_row_bytes = 2 * tile_columns;
+
+constexpr int divide_up(int value, int step) { return (value + step - 1) / step; }
+
+/// The most that is no more than `most`, and still divides `count` into as few rounds.
+constexpr int even_share(int count, int most) { return divide_up(count, divide_up(count, most)); }
+
+/// One way to tile a product with many rows, with its time in clocks of an SM.
+struct Tiling {
+  ManyRowsPlan plan;
+  double clocks = std::numeric_limits<double>::infinity();
+};
+
+Tiling tile_many_rows(const Processor& gpu, const ProductSize& size, int tile_rows, int wanted_splits) {
+  const bool hopper = gpu.tier == Tier::sm90a;
+  const int warps = hopper ? hopper_warps : portable_warps;
+  const int row_tiles = divide_up(size.rows, tile_rows);
+  const int weight_tiles = divide_up(size.strips, warps * warp_strips);
+  ManyRowsPlan plan{.tile_rows = tile_rows, .split_tiles = divide_up(size.strip_tiles, wanted_splits)};
+  plan.splits = divide_up(size.strip_tiles, plan.split_tiles);
+
+  // The CTAs that run together cover a band of x, which stays in L2 while the weights pass by.
+  const int band_tiles = even_share(row_tiles, 8);
+  plan.bands = divide_up(row_tiles, band_tiles);
+  const int x_stages = hopper ? hopper_x_stages : gpu.tier == Tier::sm75 ? 1 : 2;
+  const int x_bytes = x_stages * tile_rows * x_tile_row_bytes;
+  const int stage_bytes = warps * warp_strips * size.tile_bytes;
+  const int stages =
+      hopper ? std::min((gpu.shared_per_cta - 1024 - x_bytes) / stage_bytes, most_ring_stages) : 1;
+  plan.ring = {stages, size.tile_bytes};
+  plan.entry = !hopper           ? "quantized_linear_mma"
+               : tile_rows == 64 ? "quantized_linear_wgmma_64"
+                                 : "quantized_linear_wgmma_128";
+  plan.launch = {
+      .grid = {band_tiles, weight_tiles, plan.bands * plan.splits},
+      .block = warps * warp_lanes,
+      .shared_bytes = std::max(x_bytes + stages * stage_bytes, warps * tile_rows * staged_row_floats * 4)};
+
+  // A split of k writes FP32 sums, which one more launch reads back.
+  constexpr double launch_clocks = 4000, sm_bytes_per_clock = 16;
+  const double products_per_clock = hopper ? 2048 : 512;
+  const double step_clocks =
+      warps * warp_strips * strip_rows * tile_columns * (tile_rows + 16.0) / products_per_clock;
+  const std::int64_t ctas = std::int64_t{row_tiles} * weight_tiles * plan.splits;
+  const std::int64_t waves = (ctas + gpu.sm_count - 1) / gpu.sm_count;
+  const double sum_bytes = 4.0 * plan.splits * size.rows * size.strips * strip_rows;
+  const double finish_clocks = launch_clocks + 2 * sum_bytes / (sm_bytes_per_clock * gpu.sm_count);
+  return {plan, static_cast<double>(waves) * (launch_clocks + plan.split_tiles * step_clocks) +
+                    (plan.splits > 1 ? finish_clocks : 0)};
+}
+
+}  // namespace
+
+FewRowsPlan plan_few_rows(const Processor& gpu, const ProductSize& size) {
+  // Two CTAs share an SM. With dependent launch the second is the next kernel's, which fills its rings.
+  constexpr int static_and_reserved_bytes = 2048;
+  const int budget = gpu.shared_per_sm / 2 - static_and_reserved_bytes;
+  const bool overlaps = gpu.tier != Tier::sm75 && gpu.tier != Tier::sm80;
+  const bool wide = size.rows > 8;
+  int most_warps = wide ? few_rows_most_warps / 2 : few_rows_most_warps;
+  while (most_warps > 1 && 3 * most_warps * size.tile_bytes > budget) most_warps /= 2;
+  const int warps = even_share(size.strip_tiles, most_warps);
+  const int resident = gpu.sm_count * (most_warps / warps) * (overlaps ? 1 : 2);
+
+  const int row_pairs = wide ? 8 : divide_up(size.rows, 2);
+  const int turn_strips = size.paired ? 2 : 1;
+  const int turn_bytes = turn_strips * warps * row_pairs * 2 * strip_rows * 4;
+  const int stage_bytes = warps * size.tile_bytes;
+  const int spare = budget / (most_warps / warps) - 2 * stage_bytes;
+  const std::int64_t x_size = std::int64_t{size.rows} * size.strip_tiles * x_tile_row_bytes;
+  const bool fuses = size.prepares && size.rows <= most_fused_rows && x_size + turn_bytes <= spare;
+  const int x_bytes = fuses ? static_cast<int>(x_size) : 0;
+
+  // Whole waves of CTAs, each with as many strips as its partial sums have room for.
+  const int turns = size.strips / turn_strips;
+  const int most_turns = std::clamp((spare - x_bytes) / turn_bytes, 1, few_rows_most_strips / turn_strips);
+  const int ctas = std::min(turns, divide_up(divide_up(turns, most_turns), resident) * resident);
+  const int sum_bytes = divide_up(turns, ctas) * turn_bytes;
+  const int stages = std::clamp(2 + (spare - x_bytes - sum_bytes) / stage_bytes, 2, most_ring_stages);
+  const int sums_at = stages * stage_bytes;
+  return {
+      .entry = wide ? "quantized_linear_16" : "quantized_linear_8",
+      .launch = {.grid = ctas, .block = warps * warp_lanes, .shared_bytes = sums_at + sum_bytes + x_bytes},
+      .ring = {stages, size.tile_bytes},
+      .row_pairs = row_pairs,
+      .sums_at = sums_at,
+      .x_at = fuses ? sums_at + sum_bytes : 0};
+}
+
+ManyRowsPlan plan_many_rows(const Processor& gpu, const ProductSize& size) {
+  constexpr int most_splits = 16;
+  Tiling best;
+  for (const int tile_rows : {portable_rows, 2 * portable_rows}) {
+    if (tile_rows != portable_rows && gpu.tier != Tier::sm90a) continue;
+    for (int splits = 1; splits <= most_splits; ++splits) {
+      Tiling tiling = tile_many_rows(gpu, size, tile_rows, splits);
+      if (tiling.clocks < best.clocks) best = std::move(tiling);
+    }
+  }
+  return best.plan;
+}
+
+}  // namespace barecuda::frame::quantized
