@@ -35,8 +35,8 @@ struct OpResult {
   double error = 0;
 };
 
-OpResult measure_op(const Gpu& gpu, const OpCase& op) {
-  OpResult result;
+/// Checks a case, and gives the graph to time.
+Graph record_op(const Gpu& gpu, const OpCase& op, OpResult& result) {
   const bool real = gpu.driver().provider == "nvidia";
   if (real) {
     const std::int64_t wanted = 2 * static_cast<std::int64_t>(gpu.info().l2_bytes) / op.input_bytes + 1;
@@ -45,7 +45,7 @@ OpResult measure_op(const Gpu& gpu, const OpCase& op) {
   }
   std::vector<OpInstance> instances(static_cast<std::size_t>(result.copies));
   std::ranges::generate(instances, op.instantiate);
-  const Graph graph = gpu.capture([&] {
+  Graph graph = gpu.capture([&] {
     for (std::int64_t i = 0; i < result.launches; ++i)
       instances[static_cast<std::size_t>(i % result.copies)].run();
   });
@@ -53,9 +53,28 @@ OpResult measure_op(const Gpu& gpu, const OpCase& op) {
   checked.out.fill(gpu, std::vector(checked.out.element_bytes(), std::byte{0xff}));
   graph.launch(gpu);
   result.error = checked.error();
-  result.microseconds =
-      median_times(gpu, {graph}, real ? op_rounds : 1).front() / static_cast<double>(result.launches);
-  return result;
+  return graph;
+}
+
+/// Ours, and then the peer's if there is one.
+std::vector<OpResult> measure_ops(const Gpu& gpu, const std::vector<OpCase>& ops) {
+  std::vector<OpResult> results(ops.size());
+  std::vector<Graph> graphs;
+  graphs.reserve(ops.size());
+  for (std::size_t i = 0; i < ops.size(); ++i) graphs.push_back(record_op(gpu, ops[i], results[i]));
+  const std::vector<double> times =
+      median_times(gpu, graphs, gpu.driver().provider == "nvidia" ? op_rounds : 1);
+  for (std::size_t i = 0; i < ops.size(); ++i)
+    results[i].microseconds = times[i] / static_cast<double>(results[i].launches);
+  return results;
+}
+
+void print_results(const std::string& name, const std::vector<OpResult>& results) {
+  const OpResult &ours = results.front(), &peer = results.back();
+  std::printf("%-34s %9.2f %8.1e", name.c_str(), ours.microseconds, ours.error);
+  if (results.size() > 1)
+    std::printf(" %9.2f %6.2f", peer.microseconds, peer.microseconds / ours.microseconds);
+  std::puts("");
 }
 
 std::string case_name(const OpSuite& suite, const cli::ShapeRow& shape) {
@@ -66,14 +85,21 @@ std::string case_name(const OpSuite& suite, const cli::ShapeRow& shape) {
 }
 
 Json::Object op_row(const OpSuite& suite, const OpMode& mode, const cli::ShapeRow& shape,
-                    const OpResult& result) {
+                    const std::vector<OpResult>& results) {
+  const OpResult &result = results.front(), &peer = results.back();
+  const auto of_peer = [&](double value) { return results.size() > 1 ? Json(value) : Json(); };
   Json::Object sizes;
   for (const cli::ShapeColumn& column : suite.columns) sizes.emplace_back(column.name, shape.at(column.name));
-  return {{"suite", suite.name},     {"case", case_name(suite, shape)},
-          {"mode", mode.name},       {"ours_us", result.microseconds},
-          {"peer_us", Json()},       {"error", result.error},
-          {"peer_error", Json()},    {"shape", std::move(sizes)},
-          {"copies", result.copies}, {"launches", result.launches}};
+  return {{"suite", suite.name},
+          {"case", case_name(suite, shape)},
+          {"mode", mode.name},
+          {"ours_us", result.microseconds},
+          {"peer_us", of_peer(peer.microseconds)},
+          {"error", result.error},
+          {"peer_error", of_peer(peer.error)},
+          {"shape", std::move(sizes)},
+          {"copies", result.copies},
+          {"launches", result.launches}};
 }
 
 cli::Exit run_op_suite(const OpSuite& suite, const OpFlags& flags) {
@@ -91,14 +117,18 @@ cli::Exit run_op_suite(const OpSuite& suite, const OpFlags& flags) {
   for (const OpMode& mode : suite.modes) {
     if (!flags.modes.empty() && std::ranges::count(flags.modes, mode.name) == 0) continue;
     const RandomOperands values(gpu, mode.type);
-    if (!flags.json) std::printf("\n%-34s %9s %8s\n", mode.name.c_str(), "ours us", "error");
+    if (!flags.json)
+      std::printf("\n%-34s %9s %8s%s\n", mode.name.c_str(), "ours us", "error",
+                  suite.make_peer ? "   peer us  speed" : "");
     for (const cli::ShapeRow& shape : shapes) {
-      const OpCase op = suite.make_case(gpu, mode, values, shape);
-      const OpResult result = measure_op(gpu, op);
-      const double limit = mode.error_limit + op.unavoidable_error;
+      std::vector ops{suite.make_case(gpu, mode, values, shape)};
+      if (suite.make_peer) ops.push_back(suite.make_peer(gpu, mode, values, shape));
+      const std::vector<OpResult> results = measure_ops(gpu, ops);
+      const OpResult& result = results.front();
+      const double limit = mode.error_limit + ops.front().unavoidable_error;
       const std::string name = case_name(suite, shape);
-      rows.emplace_back(op_row(suite, mode, shape, result));
-      if (!flags.json) std::printf("%-34s %9.2f %8.1e\n", name.c_str(), result.microseconds, result.error);
+      rows.emplace_back(op_row(suite, mode, shape, results));
+      if (!flags.json) print_results(name, results);
       if (result.error <= limit) continue;
       accurate = false;
       std::fprintf(stderr, "barecuda: %s in %s has error %.2e, against a limit of %.2e\n", name.c_str(),
@@ -119,6 +149,7 @@ cli::Exit run_op_suite(const OpSuite& suite, const OpFlags& flags) {
 
 cli::Command op_suite_command(const OpSuite& suite) {
   const auto flags = std::make_shared<OpFlags>();
+  if (suite.make_peer) flags->gpu.profile_name = "with-libraries";
   std::vector<std::string> modes;
   std::ranges::transform(suite.modes, std::back_inserter(modes), &OpMode::name);
   return {.name = suite.name,

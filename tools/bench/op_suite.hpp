@@ -1,5 +1,5 @@
 // What the suites of the operations share: flags, the loop over modes and shapes, the timing and the report.
-// Their peer is PyTorch, so `peer_us` is null until tools/bench/peers.py fills it in.
+// Where their peer is PyTorch, `peer_us` is null until tools/bench/peers.py fills it in.
 #pragma once
 
 #include <cstdint>
@@ -41,6 +41,8 @@ struct OpSuite {
   std::vector<OpMode> modes;
   /// Its arguments outlive the case.
   std::function<OpCase(const Gpu&, const OpMode&, const RandomOperands&, const cli::ShapeRow&)> make_case;
+  /// A peer on the vendor libraries, which takes turns with the case in this process.
+  decltype(make_case) make_peer{};
 };
 
 cli::Command op_suite_command(const OpSuite& suite);

@@ -5,6 +5,7 @@
 #include "bench/gemm.hpp"
 #include "bench/host_suites.hpp"
 #include "bench/lstm.hpp"
+#include "bench/quantized.hpp"
 #include "bench/row_suites.hpp"
 
 namespace barecuda::cli {
@@ -14,7 +15,8 @@ Command bench_command() {
           .help = "Time barecuda against its peer, in one process, after checking each result",
           .subcommands = {bench::launch_command(), bench::transfer_command(), bench::load_command(),
                           bench::gemm_command(), bench::conv_command(), bench::attention_command(),
-                          bench::norm_command(), bench::softmax_command(), bench::lstm_command()}};
+                          bench::norm_command(), bench::softmax_command(), bench::lstm_command(),
+                          bench::quantized_command()}};
 }
 
 }  // namespace barecuda::cli

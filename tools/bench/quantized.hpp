@@ -1,0 +1,9 @@
+#pragma once
+
+#include "cli/command.hpp"
+
+namespace barecuda::bench {
+
+cli::Command quantized_command();
+
+}  // namespace barecuda::bench
