@@ -30,9 +30,11 @@ using namespace barecuda::attention;
 ENTRY(NAME(TYPE, combine), combine_threads)(const __grid_constant__ Combination c) { combine<ELEMENT>(c); }
 
 #if !defined(TENSOR_CORES_FROM) || __CUDA_ARCH__ < TENSOR_CORES_FROM
+FMA_ENTRY(16, 32)
 FMA_ENTRY(16, 64)
 FMA_ENTRY(16, 128)
 FMA_ENTRY(32, 256)
+FMA_ENTRY(64, 32)
 FMA_ENTRY(64, 64)
 FMA_ENTRY(64, 128)
 #else

@@ -52,7 +52,7 @@ BARECUDA_HOST_DEVICE constexpr Tile mma_tile(int rows, int depth, bool has_cp_as
 
 /// Each fits the 64 KiB of Turing.
 BARECUDA_HOST_DEVICE constexpr Tile fma_tile(int rows, int depth, int element_bytes) {
-  return {element_bytes, rows, depth, depth > 128 ? 16 : rows == 16 ? 4096 / depth : 32, 1, 2};
+  return {element_bytes, rows, depth, depth > 128 ? 16 : rows == 16 && depth <= 64 ? 64 : 32, 1, 2};
 }
 
 inline constexpr int warpgroup_rows = 64;

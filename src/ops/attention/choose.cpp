@@ -24,7 +24,7 @@ struct Family {
 std::span<const Family> families_of(DType type, Tier tier) {
   using enum Unit;
   using Three = std::array<Family, 3>;
-  static constexpr Three no_tensor_cores{{{fma, 16, {64, 128}}, {fma, 32, {256}}, {fma, 64, {64, 128}}}};
+  static constexpr Three no_tensor_cores{{{fma, 16, {32, 64, 128}}, {fma, 32, {256}}, {fma, 64, {32, 64, 128}}}};
   static constexpr Three turing{{{mma, 16, {64, 128}}, {mma, 64, {64, 128, 256}}, {mma, 128, {64}}}};
   static constexpr Three ampere{
       {{mma, 16, {64, 128, 256}}, {mma, 64, {64, 128, 192, 256}}, {mma, 128, {32, 48, 64, 96, 128}}}};
