@@ -3,6 +3,7 @@ project(barecuda VERSION 0.1.0 DESCRIPTION "A CUDA host stack that needs only th
 
 option(BARECUDA_BUILD_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
 option(BARECUDA_BUILD_CLI "Build the barecuda command" ${PROJECT_IS_TOP_LEVEL})
+option(BARECUDA_BUILD_C "Build the shared library of the C interface" ${PROJECT_IS_TOP_LEVEL})
 option(BARECUDA_EMBED_KERNELS "Embed the built-in kernels; turn off to build a CLI that regenerates them" ON)
 option(BARECUDA_UNITY "Compile each folder as one unit: quick to build, but programs link more than they use" OFF)
 option(BARECUDA_WERROR "Treat compiler warnings as errors" OFF)
@@ -23,6 +24,9 @@ include(tools/cmake/builtin_kernels.cmake)
 include(tools/cmake/library.cmake)
 
 add_subdirectory(kernels-embedded)
+if(BARECUDA_BUILD_C OR BARECUDA_BUILD_TESTS)
+  include(tools/cmake/c_library.cmake)
+endif()
 add_subdirectory(tools/sim)
 if(BARECUDA_BUILD_CLI OR BARECUDA_BUILD_TESTS)
   add_subdirectory(tools/cli)

@@ -64,6 +64,7 @@ class BARECUDA_API Module {
 
  private:
   friend detail::ModuleState;
+  friend class DynamicKernel;
   explicit Module(std::shared_ptr<detail::ModuleState> state) noexcept : state_(std::move(state)) {}
   [[nodiscard]] AnyKernel find(std::string_view name, std::span<const detail::Parameter> declared) const;
   [[nodiscard]] AnyView global_bytes(std::string_view name) const;

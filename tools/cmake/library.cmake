@@ -1,7 +1,7 @@
 # The target `barecuda` is always a static library, since the CLI and the tests reach its hidden symbols.
 # With BUILD_SHARED_LIBS, barecuda::barecuda is a shared library made of the same objects.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/loader/*.cpp ${PROJECT_SOURCE_DIR}/src/*.cpp)
-list(FILTER sources EXCLUDE REGEX "/src/base/os/(posix|windows|utf8)/[^/]+$")
+list(FILTER sources EXCLUDE REGEX "/src/(base/os/(posix|windows|utf8)|c)/[^/]+$")
 file(GLOB system_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/base/os/${barecuda_system}/*.cpp)
 add_library(barecuda STATIC ${sources} ${system_sources})
 barecuda_link_zstd(barecuda zstd_decoder ZSTD_createDCtx ZSTD_decompress_usingDict ZSTD_freeDCtx

@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "support/basic.hpp"
+#include "system/faults/c_scenario.hpp"
 
 using namespace barecuda;
 
@@ -192,6 +193,9 @@ TEST_CASE("any driver or library call may fail under vendor math") { sweep_drive
 TEST_CASE("any host allocation may fail under vendor math") { sweep_allocations(vendor_math); }
 TEST_CASE("any driver call may fail under built-in math") { sweep_driver_calls(builtin_math); }
 TEST_CASE("any host allocation may fail under built-in math") { sweep_allocations(builtin_math); }
+
+TEST_CASE("any driver call may fail under the C interface") { sweep_driver_calls(test::CScenario::run); }
+TEST_CASE("any host allocation may fail under the C interface") { sweep_allocations(test::CScenario::run); }
 
 TEST_CASE("any driver call may fail while variants are tuned into a file") {
   const test::TempDir folder;

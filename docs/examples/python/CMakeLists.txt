@@ -1,0 +1,13 @@
+# There is nothing to build: run layer.py with the path of libbarecuda-c. This only registers barecuda's test.
+if(NOT TARGET barecuda_sim_driver OR CMAKE_CROSSCOMPILING)
+  return()
+endif()
+foreach(python python3 /usr/bin/python3)
+  execute_process(COMMAND ${python} -c "import numpy" RESULT_VARIABLE lacks_numpy OUTPUT_QUIET ERROR_QUIET)
+  if(NOT lacks_numpy)
+    add_test(NAME python_example COMMAND ${python} -B ${CMAKE_CURRENT_SOURCE_DIR}/layer.py $<TARGET_FILE:barecuda_c>)
+    set_tests_properties(python_example PROPERTIES ENVIRONMENT BARECUDA_DRIVER=$<TARGET_FILE:barecuda_sim_driver>)
+    return()
+  endif()
+endforeach()
+barecuda_skipped_test(python_example "no Python with NumPy was found")
