@@ -50,6 +50,18 @@ void describe_stored(barecuda_stored_tensor* info, const WeightsFile& file, cons
   describe(info, known);
 }
 
+QuantizedWeights quantized_of(const Stream& stream, const Gguf& file, const char* name) {
+  const StoredTensor& stored = file.info(name);
+  for (int i = 0; i <= BARECUDA_Q6_K; ++i) {
+    const auto format = static_cast<BlockFormat>(i);
+    if (!std::ranges::equal(stored.type_name, to_string(format), {}, ::tolower, ::tolower)) continue;
+    const auto blocks = AnyView::uninitialized(stream, DType::u8, {file.bytes(name).size()});
+    blocks.copy_from(stream, file.bytes(name));
+    return QuantizedWeights::from_blocks(stream, blocks, format, stored.shape);
+  }
+  refuse(stored.name + " holds " + stored.type_name + ", which is none of the quantised formats");
+}
+
 Items items_of(const EitherFile& file, const std::string& key) {
   if (const auto* gguf = std::get_if<Gguf>(&file)) {
     const auto value = gguf->get<GgufValue>(key);
@@ -116,8 +128,7 @@ barecuda_status barecuda_weights_load_quantized(const barecuda_stream* stream,
     const auto* gguf = std::get_if<Gguf>(&held(weights, "weights"));
     if (gguf == nullptr)
       refuse("a safetensors file holds codes and scales; load both, and use barecuda_quantized_from_codes");
-    (void)stream, (void)name;
-    return QuantizedWeights();  // TEMP
+    return quantized_of(stream_of(stream), *gguf, text_of(name, "name"));
   });
 }
 

@@ -24,7 +24,8 @@ struct Family {
 std::span<const Family> families_of(DType type, Tier tier) {
   using enum Unit;
   using Three = std::array<Family, 3>;
-  static constexpr Three no_tensor_cores{{{fma, 16, {32, 64, 128}}, {fma, 32, {256}}, {fma, 64, {32, 64, 128}}}};
+  static constexpr Three no_tensor_cores{
+      {{fma, 16, {32, 64, 128}}, {fma, 32, {256}}, {fma, 64, {32, 64, 128}}}};
   static constexpr Three turing{{{mma, 16, {64, 128}}, {mma, 64, {64, 128, 256}}, {mma, 128, {64}}}};
   static constexpr Three ampere{
       {{mma, 16, {64, 128, 256}}, {mma, 64, {64, 128, 192, 256}}, {mma, 128, {32, 48, 64, 96, 128}}}};
@@ -83,10 +84,12 @@ Pipeline pipeline_for(const Tile& tile, int shared_bytes, bool several_items, in
 }
 
 /// Blocks that start early go wherever the kernel before leaves room, and would crowd some SMs. With this
-/// much shared memory each, no SM can hold more than its share.
-int spreading_bytes(const Hardware& hardware, int blocks) {
+/// much shared memory each, no SM can hold more than its share. For a share of one block that also delays the
+/// start, which only FMA is slow enough to repay.
+int spreading_bytes(const Hardware& hardware, Unit unit, int blocks) {
   const auto share = static_cast<int>(parts_of(blocks, hardware.sm_count));
-  return hardware.tier < Tier::sm90 || share == 1 ? 0 : hardware.shared_per_block / (share + 1) + 1024;
+  const bool spreads = hardware.tier >= Tier::sm90 && (share > 1 || unit == Unit::fma);
+  return !spreads ? 0 : hardware.shared_per_block / (share + 1) + 1024;
 }
 
 /// The most tiles of keys that one tile of rows walks.
@@ -196,7 +199,7 @@ Plan plan_for(const Sizes& sizes, const Hardware& hardware, const Choice& choice
   plan.problem.early_keys = static_cast<int>(early_bytes / (int64_t{2} * items * tile.row_bytes()));
   if (choice.unit != Unit::wgmma) {
     plan.entry = detail::cat(choice.unit == Unit::fma ? "fma_" : "mma_", tile.rows, 'x', tile.depth);
-    plan.shared_bytes = std::max(tile.shared_bytes(), spreading_bytes(hardware, items));
+    plan.shared_bytes = std::max(tile.shared_bytes(), spreading_bytes(hardware, choice.unit, items));
     return plan;
   }
   plan.entry = detail::cat("wgmma_", tile.depth);
