@@ -206,6 +206,9 @@ BARECUDA_DEVICE void write_rows(const Problem& p, const Work& work, int first_ro
     const float inverse = inverse_of(softmax.rows[half].sum);
     if constexpr (std::is_same_v<T, float>) {
       store_floats(to, inverse);
+    } else if constexpr (Count == 4) {
+      const uint32_t pair = pack_pair<T>(output[2 * half] * inverse, output[2 * half + 1] * inverse);
+      if (columns > 0) store_global(to + first_column + lane % 4 * 2, pair);
     } else {
       // Neighbouring lanes trade pairs, so that four lanes store a whole sector of 32 bytes.
       const bool odd = lane % 2 != 0;
