@@ -29,3 +29,15 @@ target_link_libraries(manual_code PRIVATE barecuda::barecuda)
 target_compile_options(manual_code PRIVATE -O0)
 # A block declares what it shows, whether or not the prelude has that name or anything uses it.
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/blocks.cpp PROPERTIES COMPILE_OPTIONS "-Wno-shadow;-Wno-unused")
+
+# The tutorial's program, exactly as the page shows it.
+set(FOLDER ${CMAKE_CURRENT_BINARY_DIR}/story)
+include(tutorial.cmake)
+add_executable(story ${FOLDER}/main.cpp)
+barecuda_own_target(story)
+target_link_libraries(story PRIVATE barecuda::barecuda)
+target_compile_options(story PRIVATE -O0)
+
+barecuda_test(tutorial GPU)
+set_property(TARGET test_tutorial PROPERTY SOURCES tutorial_test.cpp)
+add_dependencies(test_tutorial story)
