@@ -50,7 +50,7 @@ function(barecuda_test name)
   endif()
 endfunction()
 
-file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt */*/CMakeLists.txt)
+file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt */*/CMakeLists.txt tools/cli/*/CMakeLists.txt)
 foreach(suite IN LISTS suites)
   cmake_path(GET suite PARENT_PATH folder)
   add_subdirectory(${folder})

@@ -1,2 +1,3 @@
 barecuda_test(math GPU)
-set_source_files_properties(oracle.cpp operand.cpp PROPERTIES COMPILE_OPTIONS -O2)
+target_link_libraries(test_math PRIVATE barecuda_trials)
+set_source_files_properties(operand.cpp PROPERTIES COMPILE_OPTIONS -O2)

@@ -9,9 +9,12 @@
 #include <string>
 #include <vector>
 
-#include "math/oracle.hpp"
+#include "trials/oracle.hpp"
 
 namespace barecuda::test {
+
+using trials::a_steps, trials::b_steps, trials::out_steps;
+using trials::Expected, trials::HostOperands, trials::oracle;
 
 /// The same sequence with every standard library.
 class Random {

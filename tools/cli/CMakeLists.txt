@@ -2,7 +2,7 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp ../bench/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(barecuda_commands STATIC ${sources})
-target_link_libraries(barecuda_commands PUBLIC barecuda PRIVATE barecuda_cli11 barecuda_zstd ${BARECUDA_ZSTD_LIBRARY})
+target_link_libraries(barecuda_commands PUBLIC barecuda PRIVATE barecuda_trials barecuda_cli11 barecuda_zstd ${BARECUDA_ZSTD_LIBRARY})
 file(RELATIVE_PATH headers ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 target_compile_definitions(barecuda_commands PRIVATE BARECUDA_INCLUDE_FROM_BIN="${headers}")
 

@@ -20,6 +20,7 @@ struct Parameter {
   bool required = false;
   std::vector<std::string> choices{};
   std::string excludes{};  ///< An earlier flag that cannot be given with this one.
+  std::string needs{};     ///< An earlier flag that must be given with this one.
 };
 
 /// A command as plain data, which confines CLI11 to one file. `run` owns what the targets point to.

@@ -31,6 +31,7 @@ void declare(CLI::App& app, const Command& command, const Command*& chosen) {
     CLI::Option* option = declare(app, parameter)->required(parameter.required);
     if (!parameter.choices.empty()) option->transform(CLI::IsMember(parameter.choices, CLI::ignore_case));
     if (!parameter.excludes.empty()) option->excludes(parameter.excludes);
+    if (!parameter.needs.empty()) option->needs(parameter.needs);
   }
   for (const Command& sub : command.subcommands)
     declare(*app.add_subcommand(sub.name, sub.help), sub, chosen);

@@ -8,6 +8,7 @@
 #include "base/json.hpp"
 #include "cli/gpu_flags.hpp"
 #include "cli/print.hpp"
+#include "cli/self_test/self_test.hpp"
 #include "core/core.hpp"
 #include "loader/driver.hpp"
 #include "loader/libraries.hpp"
@@ -134,13 +135,16 @@ void print_examination(const Examination& found) {
 Command doctor_command() {
   struct Flags {
     GpuFlags gpu{.profile_name = "with-libraries"};
+    SelfTest self_test{};
     bool json = false;
   };
   const auto flags = std::make_shared<Flags>();
   return {.name = "doctor",
           .help = "Show the driver, GPUs and libraries that a program would find here, and what to do next",
-          .parameters = flags->gpu.parameters({{"--json", &flags->json, "Print JSON"}}),
+          .parameters =
+              flags->gpu.parameters(flags->self_test.parameters({{"--json", &flags->json, "Print JSON"}})),
           .run = [flags] {
+            if (flags->self_test.wanted) return flags->self_test.run(flags->gpu, flags->json);
             const Examination found = examine(flags->gpu.profile(), flags->gpu.options());
             flags->json ? print_line(examination_json(found).dump()) : print_examination(found);
             return found.diagnosis ? Exit::fine : Exit::no_gpu;

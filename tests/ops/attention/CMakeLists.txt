@@ -1,4 +1,3 @@
 barecuda_test(attention GPU)
 target_link_libraries(test_attention PRIVATE barecuda_test_ops)
-set_source_files_properties(reference.cpp PROPERTIES COMPILE_OPTIONS -O3 SKIP_UNITY_BUILD_INCLUSION ON)
 add_dependencies(test_attention barecuda_cli)

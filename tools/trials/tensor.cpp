@@ -1,10 +1,10 @@
-#include "ops/harness/tensor.hpp"
+#include "trials/tensor.hpp"
 
 #include <array>
 #include <cstring>
 #include <stdexcept>
 
-namespace barecuda::test {
+namespace barecuda::trials {
 namespace {
 
 constexpr std::size_t guard_bytes = 256;
@@ -97,4 +97,4 @@ bool Tensor::untouched(std::vector<std::byte> memory, bool but_elements) const {
   return std::memcmp(memory.data(), bytes_.data(), bytes_.size()) == 0;
 }
 
-}  // namespace barecuda::test
+}  // namespace barecuda::trials

@@ -1,4 +1,4 @@
-#include "ops/harness/trial.hpp"
+#include "trials/trial.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -6,7 +6,7 @@
 
 #include "base/text.hpp"
 
-namespace barecuda::test {
+namespace barecuda::trials {
 namespace {
 
 /// How far rounding to the type may move `value`.
@@ -16,14 +16,27 @@ double rounding_of(DType type, double value) {
   return type == DType::f32 ? std::abs(value) * 0x1p-24 : 0;
 }
 
-bool agrees(DType type, double got, double wanted, double tolerance) {
-  if (std::isnan(wanted)) return std::isnan(got);
-  if (got == wanted || got == rounded_to(type, wanted)) return true;
-  return std::isfinite(wanted) && tolerance > 0 &&
-         std::abs(got - wanted) <= tolerance + rounding_of(type, std::abs(wanted) + tolerance);
+}  // namespace
+
+std::optional<Deviation> Deviation::worse(std::optional<Deviation> a, std::optional<Deviation> b) {
+  const auto badness = [](const Deviation& each) {
+    return std::pair(each.error == 0 ? 0 : each.error / each.limit, each.error);
+  };
+  return !a || (b && badness(*b) > badness(*a)) ? b : a;
 }
 
-}  // namespace
+Deviation Trial::Member::deviation(std::size_t index, double got) const {
+  const DType type = tensor.type();
+  const double wanted = answer[index];
+  const double tolerance = tolerances[index];
+  if (std::isnan(wanted) || std::isnan(got)) return {std::isnan(wanted) == std::isnan(got) ? 0 : INFINITY};
+  const double rounded = rounded_to(type, wanted);
+  if (tolerance == 0 || !std::isfinite(wanted) || (got == rounded && !std::isfinite(got)))
+    return {got == wanted || got == rounded ? 0 : std::abs(got - wanted)};
+  const double limit = tolerance + rounding_of(type, std::abs(wanted) + tolerance);
+  // The rounded answer is always right, even where the type has lost precision near 0.
+  return {std::abs(got - wanted), std::max(limit, got == rounded ? std::abs(got - wanted) : 0)};
+}
 
 Trial::Trial(const Gpu& gpu, std::uint64_t seed, Arrangement arrangement, bool empty)
     : gpu_(gpu), engine_(seed), arrangement_(arrangement), empty_(empty) {}
@@ -73,20 +86,45 @@ const Tensor& Trial::integers(const Shape& shape, std::int64_t low, std::int64_t
   return tensor(DType::i32, shape, std::move(values));
 }
 
+Trial::Member& Trial::member_of(const Tensor& tensor) {
+  return *std::ranges::find(members_, &tensor, [](const Member& member) { return &member.tensor; });
+}
+
 void Trial::expect(const Tensor& tensor, std::function<std::string(const Numbers&)> judge) {
-  std::ranges::find(members_, &tensor, [](const Member& member) { return &member.tensor; })->judge =
-      std::move(judge);
+  member_of(tensor).judge = std::move(judge);
 }
 
 void Trial::expect(const Tensor& tensor, Numbers answer, double absolute, double relative) {
-  expect(tensor, [type = tensor.type(), wanted = std::move(answer), absolute, relative](const Numbers& got) {
-    if (got.size() != wanted.size()) return detail::cat("the answer has ", wanted.size(), " elements");
+  Numbers tolerances = answer;
+  for (double& each : tolerances) each = absolute + relative * std::abs(each);
+  expect(tensor, std::move(answer), std::move(tolerances));
+}
+
+void Trial::expect(const Tensor& tensor, Numbers answer, Numbers tolerances) {
+  Member& member = member_of(tensor);
+  member.answer = std::move(answer);
+  member.tolerances = std::move(tolerances);
+  member.judge = [&member](const Numbers& got) {
+    if (got.size() != member.answer.size())
+      return detail::cat("the answer has ", member.answer.size(), " elements");
     for (std::size_t i = 0; i < got.size(); ++i) {
-      if (!agrees(type, got[i], wanted[i], absolute + relative * std::abs(wanted[i])))
-        return detail::cat("element ", i, " is ", got[i], ", not ", wanted[i]);
+      if (const auto [error, limit] = member.deviation(i, got[i]); error > limit)
+        return detail::cat("element ", i, " is ", got[i], ", not ", member.answer[i]);
     }
     return std::string();
-  });
+  };
+}
+
+std::optional<Deviation> Trial::deviation(const Memory& memory) const {
+  std::optional<Deviation> worst;
+  for (std::size_t m = 0; m < members_.size(); ++m) {
+    const Member& member = members_[m];
+    if (member.answer.empty()) continue;
+    const Numbers got = member.tensor.elements_of(memory[m]);
+    for (std::size_t i = 0; i < std::min(got.size(), member.answer.size()); ++i)
+      worst = Deviation::worse(worst, member.deviation(i, got[i]));
+  }
+  return worst;
 }
 
 void Trial::reset(const Stream& stream) const {
@@ -107,7 +145,8 @@ Trial::Memory Trial::download(const Stream& stream) const {
 
 std::string Trial::problem(const Memory& memory) const {
   for (std::size_t i = 0; i < members_.size(); ++i) {
-    const auto& [tensor, judge] = members_[i];
+    const Tensor& tensor = members_[i].tensor;
+    const auto& judge = members_[i].judge;
     std::string found = judge ? judge(tensor.elements_of(memory[i])) : "";
     if (!tensor.untouched(memory[i], judge != nullptr)) found = "memory changed that must not";
     if (!found.empty()) return detail::cat("in tensor ", i, ", ", found, ";", description());
@@ -131,4 +170,4 @@ std::string Trial::description() const {
   return text;
 }
 
-}  // namespace barecuda::test
+}  // namespace barecuda::trials

@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "ops/harness/tensor.hpp"
+#include "trials/tensor.hpp"
 
-namespace barecuda::test {
+namespace barecuda::trials {
 
 struct AttentionCase {
   std::int64_t batch = 1, heads = 1, kv_heads = 1, queries = 1, keys = 1, depth = 8;
@@ -21,4 +21,4 @@ struct AttentionCase {
 Numbers attention_reference(const AttentionCase& c, const Numbers& q, const Numbers& k, const Numbers& v,
                             const Tensor* bias);
 
-}  // namespace barecuda::test
+}  // namespace barecuda::trials

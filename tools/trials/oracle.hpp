@@ -10,7 +10,7 @@
 #include <span>
 #include <vector>
 
-namespace barecuda::test {
+namespace barecuda::trials {
 
 /// One output: where it is, what it should be, and how far off rounding may put it.
 struct Expected {
@@ -37,4 +37,4 @@ MatrixSteps out_steps(const Matmul& spec);
 std::vector<Expected> oracle(const Matmul& spec, const HostOperands& host);
 std::vector<Expected> oracle(const Conv2d& spec, const HostOperands& host);
 
-}  // namespace barecuda::test
+}  // namespace barecuda::trials

@@ -1,10 +1,11 @@
-#include "math/oracle.hpp"
+#include "trials/oracle.hpp"
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
-namespace barecuda::test {
+#include "trials/reference.hpp"
+
+namespace barecuda::trials {
 namespace {
 
 using Index = std::int64_t;
@@ -20,21 +21,6 @@ struct Sum {
   }
 };
 
-double apply(Activation activation, double negative_slope, double x) {
-  switch (activation) {
-    case Activation::none: return x;
-    case Activation::relu: return std::max(x, 0.0);
-    case Activation::gelu_tanh:
-      return x * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * std::pow(x, 3)))) / 2;
-    case Activation::gelu_erf: return x * std::erfc(-x / std::numbers::sqrt2) / 2;
-    case Activation::silu: return x / (1 + std::exp(-x));
-    case Activation::sigmoid: return 1 / (1 + std::exp(-x));
-    case Activation::tanh: return std::tanh(x);
-    case Activation::leaky_relu: return x < 0 ? negative_slope * x : x;
-  }
-  return x;
-}
-
 template <class Spec>
 Expected finish(const Spec& spec, Index index, Sum sum, double residual, double bias) {
   double per_term = 1e-6;
@@ -45,7 +31,7 @@ Expected finish(const Spec& spec, Index index, Sum sum, double residual, double 
   if (output != DType::f32) rounding = output == DType::f16 ? 0x1p-11 : 0x1p-8;
   // Each step that is not fused rounds again, and GELU's slope reaches 1.13.
   const double parts = std::abs(sum.value) + std::abs(residual) + std::abs(bias);
-  const double value = apply(spec.activation, spec.negative_slope, sum.value + residual + bias);
+  const double value = activated(spec.activation, sum.value + residual + bias, spec.negative_slope);
   return {static_cast<std::size_t>(index), value,
           1.2 * (per_term * sum.magnitude + 3 * rounding * std::max(parts, std::abs(value))) + 1e-7};
 }
@@ -143,4 +129,4 @@ std::vector<Expected> oracle(const Conv2d& spec, const HostOperands& host) {
   return expected;
 }
 
-}  // namespace barecuda::test
+}  // namespace barecuda::trials

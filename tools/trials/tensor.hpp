@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-namespace barecuda::test {
+namespace barecuda::trials {
 
 /// Elements in row-major order.
 using Numbers = std::vector<double>;
@@ -50,4 +50,4 @@ class Tensor {
   AnyView whole_, view_;
 };
 
-}  // namespace barecuda::test
+}  // namespace barecuda::trials

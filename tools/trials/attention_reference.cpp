@@ -1,11 +1,11 @@
-#include "ops/attention/reference.hpp"
+#include "trials/attention_reference.hpp"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <numeric>
 
-namespace barecuda::test {
+namespace barecuda::trials {
 namespace {
 
 using Place = std::array<std::int64_t, 4>;  // Batch, head, query and key.
@@ -55,4 +55,4 @@ Numbers attention_reference(const AttentionCase& c, const Numbers& q, const Numb
   return out;
 }
 
-}  // namespace barecuda::test
+}  // namespace barecuda::trials

@@ -1,0 +1,7 @@
+barecuda_test(self_test GPU)
+add_dependencies(test_self_test barecuda_cli)
+
+barecuda_sim_library(barecuda_sim_faulty faulty faulty/driver.cpp)
+target_link_libraries(barecuda_sim_faulty PRIVATE barecuda_sim_driver)
+target_compile_definitions(test_self_test PRIVATE FAULTY_DRIVER="$<TARGET_FILE:barecuda_sim_faulty>")
+add_dependencies(test_self_test barecuda_sim_faulty)
