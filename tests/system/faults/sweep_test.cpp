@@ -1,5 +1,6 @@
 // Whole scenarios, with the Nth driver call or host allocation failing, for every N.
 
+#include <barecuda/trace_range.hpp>
 #include <barecuda/barecuda.hpp>
 
 #include <atomic>
@@ -224,7 +225,7 @@ TEST_CASE("launches, fills and replays allocate nothing on the heap, even across
   CHECK_EQ(x.download(other)[0], 2);
 }
 
-TEST_CASE("nor do launches with uses, dependent launches, or runs of a plan") {
+TEST_CASE("nor do ranges, launches with uses, dependent launches, or runs of a plan") {
   const test::Basic basic({.devices = {{.capability = {9, 0}}}});
   const Gpu& gpu = basic.gpu;
   const auto add = basic.module.kernel<decltype(axpy)>("axpy");
@@ -238,6 +239,7 @@ TEST_CASE("nor do launches with uses, dependent launches, or runs of a plan") {
   REQUIRE_EQ(product.info().workspace_bytes + convolution.info().workspace_bytes, 0);
   const Launch with_uses{.uses = {reads(count)}};
   const std::uint64_t before = allocations_made;
+  const TraceRange range("layer", 3);
   add.launch(gpu, with_uses, x, x, 1, 1);
   dependent.launch(gpu, {}, count);
   product.run(gpu, x, x, y);

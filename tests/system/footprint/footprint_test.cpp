@@ -58,6 +58,12 @@ TEST_CASE("a program that calls one operation holds the kernels of no other") {
   CHECK_EQ(detail::trim(detail::join(names)), "SoftmaxKernels");
 }
 
+TEST_CASE("a program that does not trace holds neither the CUPTI session nor the reports") {
+  const std::string program = program_that_uses("softmax");
+  for (const char* phrase : {"already has a CuptiSession", "before the session began", "charged us"})
+    CHECK_MESSAGE(program.find(phrase) == std::string::npos, phrase);
+}
+
 TEST_CASE("each wanted tier keeps the tier of an area that serves it") {
   using Areas = detail::AreasOf<detail::GemmKernels>;
   CHECK(tiers_in(Areas::fp16).starts_with("sm75, "));
