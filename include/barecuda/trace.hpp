@@ -27,8 +27,8 @@ struct BARECUDA_API Trace {
     std::string range{};      ///< The `TraceRange`s around it, as in "decoder/layer 3".
     std::string operation{};  ///< The operation that it is part of, such as "linear" or "matmul".
     std::string shape{};      ///< That operation's operands.
-    /// Shared by the nodes that ran in one go: a replay up to a conditional node, one pass of that node's
-    /// body, or the rest of the replay. It is 0 for work outside a graph.
+    /// Shared by the nodes that ran in one go: a replay, or one pass of a conditional node's body. Such
+    /// a node, or a wait for the host, cuts a replay in two. It is 0 for work outside a graph.
     std::uint64_t pass = 0;
   };
   struct Allocation {

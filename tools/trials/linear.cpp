@@ -7,23 +7,7 @@
 namespace barecuda::trials {
 namespace {
 
-/// `x` after the norm, unrounded.
-Numbers normalized(const Tensor& x, std::int64_t k, ops::Norm kind, const Optional& weight,
-                   const Optional& bias) {
-  Answer answer(x.values());
-  for (std::int64_t first = 0; kind != ops::Norm::none && first < x.size(); first += k) {
-    double mean = 0, variance = 0;
-    for (std::int64_t i = 0; kind == ops::Norm::layer && i < k; ++i)
-      mean += x[first + i] / static_cast<double>(k);
-    for (std::int64_t i = 0; i < k; ++i)
-      variance += std::pow(x[first + i] - mean, 2) / static_cast<double>(k);
-    for (std::int64_t i = 0; i < k; ++i)
-      answer[first + i] = (x[first + i] - mean) / std::sqrt(variance + 1e-5) * weight.at(i, 1) + bias.at(i);
-  }
-  return answer.values;
-}
-
-double rounding_of(DType type) {
+double unit_roundoff(DType type) {
   return type == DType::f32 ? 0x1p-22 : type == DType::f16 ? 0x1p-11 : 0x1p-8;
 }
 
@@ -74,12 +58,27 @@ void layer_trial(Trial& t, DType type, std::int64_t batch, std::int64_t tokens, 
     answer[i] = activated(activation, sum(i / columns, i % columns)) * factor + residual.at(i);
   }
   // The norm's result is rounded to the type of x, and a gated layer's sums may be to that of its output.
-  double error = kind == ops::Norm::none ? 0 : 3 * rounding_of(type) * spread;
-  if (gated) error = 2.2 * (error + rounding_of(out.type()) * largest) * (largest + 1);
+  double error = kind == ops::Norm::none ? 0 : 3 * unit_roundoff(type) * spread;
+  if (gated) error = 2.2 * (error + unit_roundoff(out.type()) * largest) * (largest + 1);
   t.expect(out, answer.values, 2e-5 + error);
 }
 
 }  // namespace
+
+Numbers normalized(const Tensor& x, std::int64_t k, ops::Norm kind, const Optional& weight,
+                   const Optional& bias) {
+  Answer answer(x.values());
+  for (std::int64_t first = 0; kind != ops::Norm::none && first < x.size(); first += k) {
+    double mean = 0, variance = 0;
+    for (std::int64_t i = 0; kind == ops::Norm::layer && i < k; ++i)
+      mean += x[first + i] / static_cast<double>(k);
+    for (std::int64_t i = 0; i < k; ++i)
+      variance += std::pow(x[first + i] - mean, 2) / static_cast<double>(k);
+    for (std::int64_t i = 0; i < k; ++i)
+      answer[first + i] = (x[first + i] - mean) / std::sqrt(variance + 1e-5) * weight.at(i, 1) + bias.at(i);
+  }
+  return answer.values;
+}
 
 void linear_trial(Trial& t) {
   const DType type = t.float_type();
@@ -96,6 +95,5 @@ void few_rows_trial(Trial& t) {
   layer_trial(t, type, batch, tokens, k,
               k <= 32 && t.one_in(4) ? t.between(1, t.simulated() ? 3000 : 20000) : t.length(40));
 }
-
 
 }  // namespace barecuda::trials

@@ -1,4 +1,4 @@
-// Each operation's scenarios. Those that take only a `Trial` draw small sizes from it.
+// Each operation's scenarios. Those that take only a `Trial` draw their sizes from it.
 #pragma once
 
 #include <barecuda/ops.hpp>
@@ -7,6 +7,7 @@
 
 #include "ops/attention/run.hpp"
 #include "trials/attention_reference.hpp"
+#include "trials/quantized_reference.hpp"
 #include "trials/reference.hpp"
 
 namespace barecuda::trials {
@@ -18,9 +19,19 @@ void cast_trial(Trial& t);
 void group_norm_trial(Trial& t, std::int64_t height, std::int64_t width);
 void small_group_norm(Trial& t);
 
+/// `x` after the norm, unrounded.
+Numbers normalized(const Tensor& x, std::int64_t k, ops::Norm kind, const Optional& weight,
+                   const Optional& bias);
 void linear_trial(Trial& t);
 /// In an aligned arrangement, these take the kernel that streams the weights.
 void few_rows_trial(Trial& t);
+
+void quantized_few_rows(Trial& t);
+void quantized_many_rows(Trial& t);
+void large_quantized(Trial& t);
+void small_quantized(Trial& t);
+void dequantize_trial(Trial& t);
+void quantized_gather_trial(Trial& t);
 
 void advance_trial(Trial& t);
 

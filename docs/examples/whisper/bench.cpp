@@ -58,8 +58,10 @@ double time_blocks(const bc::Gpu& gpu, const Checkpoint& model) {
   }));
 }
 
-/// The transcriber's loop. Each pass is the step, the choice of a token, and its way to the host.
-bc::Graph token_loop(const bc::Gpu& gpu, const Checkpoint& model) {
+enum class Tokens { one, loop };
+
+/// The transcriber's loop, or its first pass: the step, the choice of a token, and its way to the host.
+bc::Graph token_graph(const bc::Gpu& gpu, const Checkpoint& model, Tokens count) {
   using Ints = bc::DeviceTensor<int>;
   const Decoder decoder({gpu, random_weights(gpu), "", model.width}, model);
   const auto memories = decoder.listen(gpu, random_states(gpu, model));
@@ -72,32 +74,46 @@ bc::Graph token_loop(const bc::Gpu& gpu, const Checkpoint& model) {
     positions.fill(gpu, 0);
     lengths.fill(gpu, 1);
     running.fill(gpu, 1);
-    bc::run_while(gpu, running, [&] {
+    const auto pass = [&] {
       ops::argmax(gpu, decoder.step(gpu, memories, token, positions, lengths, mask), token);
       ops::advance(gpu, token, tokens, positions, running, {.lengths = lengths});
       ops::send(gpu, token, channel, {.running = running});
-    });
+    };
+    count == Tokens::loop ? bc::run_while(gpu, running, pass) : pass();
   });
 }
 
 double time_token(const bc::Gpu& gpu, const Checkpoint& model) {
-  return median_replay(gpu, token_loop(gpu, model)) / timed_tokens;
+  return median_replay(gpu, token_graph(gpu, model, Tokens::loop)) / timed_tokens;
 }
 
-/// Compares the time that a trace charges to the kernels with the time that a token takes without one.
+/// The median of several traces of a replay, with the time that it charges.
+std::pair<double, bc::Trace> median_trace(const bc::Gpu& gpu, const bc::CuptiSession& session,
+                                          const bc::Graph& graph) {
+  std::array<std::pair<double, bc::Trace>, 7> traces;
+  for (auto& [total, trace] : traces) {
+    session.take();
+    graph.launch(gpu);
+    trace = session.take();
+    const std::vector<double> charged = trace.charged_us();
+    total = std::reduce(charged.begin(), charged.end());
+  }
+  std::ranges::sort(traces, {}, [](const auto& each) { return each.first; });
+  return traces[traces.size() / 2];
+}
+
+/// Compares the time that a trace charges to a token with the time that the token takes without one.
 void trace_token(const Checkpoint& model) {
   const auto gpu = bc::Gpu::open(0, {.libraries = {bc::Library::cupti}}, bc::Options::from_environment());
-  const double measured = time_token(gpu, model);
+  const double alone = median_replay(gpu, token_graph(gpu, model, Tokens::one));
+  const double looped = time_token(gpu, model);
   const bc::CuptiSession session(gpu);
-  const bc::Graph loop = token_loop(gpu, model);
-  loop.launch(gpu);
-  session.take();
-  loop.launch(gpu);
-  const bc::Trace trace = session.take();
-  const std::vector<double> charged = trace.charged_us();
-  const double traced = std::reduce(charged.begin(), charged.end()) / timed_tokens;
-  std::printf("%s%d tokens. Each takes %.1f us, and the trace charges %.1f us (%.1f%%).\n",
-              trace.table().c_str(), timed_tokens, measured, traced, 100 * traced / measured);
+  const auto [charged_alone, trace] = median_trace(gpu, session, token_graph(gpu, model, Tokens::one));
+  const double charged_looped =
+      median_trace(gpu, session, token_graph(gpu, model, Tokens::loop)).first / timed_tokens;
+  std::puts(trace.table().c_str());
+  std::printf("A token as one replay takes %.1f us, and its trace charges %.1f us.\n", alone, charged_alone);
+  std::printf("A token in run_while takes %.1f us, and its trace charges %.1f us.\n", looped, charged_looped);
 }
 
 }  // namespace

@@ -25,11 +25,12 @@ class ActivityLog::Passes {
     std::uint64_t number = 0;
     std::uint32_t correlation = 0;  ///< The replay's.
     raw::Graph owner = nullptr;
+    std::uint64_t end_ns = 0;  ///< The latest so far.
     /// What has run in the present pass of each body, which an inner body interrupts.
     std::unordered_map<raw::Graph, std::unordered_set<std::uint64_t>> nodes{};
   };
 
-  const Pass& of(const Activity& activity, raw::Graph owner) {
+  const Pass& of(const Activity& activity, raw::Graph owner, std::uint64_t launched_ns) {
     Pass& pass = latest_[activity.graph];
     if (pass.number == 0 || (activity.correlation != 0 && activity.correlation != pass.correlation))
       pass = {++count_, activity.correlation, owner};
@@ -37,17 +38,21 @@ class ActivityLog::Passes {
     const bool repeats = nodes.contains(activity.node);
     if (repeats) nodes.clear();
     nodes.insert(activity.node);
-    if (std::exchange(pass.owner, owner) != owner || repeats) pass.number = ++count_;
+    // Under CUPTI a launch is so slow that a graph's first nodes run before the host has submitted the rest.
+    const bool starved = pass.end_ns < launched_ns && activity.start_ns > pass.end_ns + longest_gap_ns;
+    if (std::exchange(pass.owner, owner) != owner || repeats || starved) pass.number = ++count_;
+    pass.end_ns = std::max(pass.end_ns, activity.end_ns);
     return pass;
   }
 
  private:
+  static constexpr std::uint64_t longest_gap_ns = 10000;  ///< Between nodes that have been submitted.
   std::unordered_map<std::uint32_t, Pass> latest_;
   std::uint64_t count_ = 0;
 };
 
 void ActivityLog::note_call(std::uint32_t correlation, Labels labels) {
-  calls_[correlation] = &*labels_.insert(std::move(labels)).first;
+  calls_[correlation].labels = &*labels_.insert(std::move(labels)).first;
 }
 
 void ActivityLog::note_node(std::uint64_t node, raw::Graph owner, Labels labels) {
@@ -64,11 +69,16 @@ void ActivityLog::note_activity(Activity activity) {
   activities_.push_back(std::move(activity));
 }
 
-Labels ActivityLog::labels_of_call(std::uint32_t correlation) const {
+ActivityLog::Call ActivityLog::call_of(std::uint32_t correlation) const {
   for (const Calls* calls : {&calls_, &older_calls_}) {
-    if (const auto found = calls->find(correlation); found != calls->end()) return *found->second;
+    if (const auto found = calls->find(correlation); found != calls->end()) return found->second;
   }
   return {};
+}
+
+Labels ActivityLog::labels_of_call(std::uint32_t correlation) const {
+  const Labels* labels = call_of(correlation).labels;
+  return labels != nullptr ? *labels : Labels();
 }
 
 Trace ActivityLog::take() {
@@ -88,7 +98,7 @@ Trace ActivityLog::take() {
       labels = labels_of_call(activity.correlation);
     } else {
       const Node& node = nodes_[activity.node];
-      const Passes::Pass& pass = passes.of(activity, node.owner);
+      const Passes::Pass& pass = passes.of(activity, node.owner, call_of(activity.correlation).returned_ns);
       pass_number = pass.number;
       if (node.labels != nullptr) labels = *node.labels;
       labels.range = nested_range(labels_of_call(pass.correlation).range, labels.range);
@@ -103,8 +113,9 @@ Trace ActivityLog::take() {
   }
   if (has_bodies) {
     trace.notes.emplace_back(
-        "The time to enter, repeat and leave the body of a run_if or run_while is charged to nothing, since "
-        "CUPTI does its own work there. Without CUPTI it is a few microseconds a pass.");
+        "In the body of a run_if or run_while, CUPTI slows each kernel by a fraction of a microsecond. The "
+        "time "
+        "to enter, repeat and leave a body is charged to nothing, since CUPTI does its own work there.");
   }
   if (unknown_nodes != 0) {
     trace.notes.push_back(

@@ -31,6 +31,10 @@ class ActivityLog {
   explicit ActivityLog(std::uint64_t origin_ns) noexcept : origin_ns_(origin_ns) {}
 
   void note_call(std::uint32_t correlation, Labels labels);
+  /// When the call that launched a replay came back.
+  void note_return(std::uint32_t correlation, std::uint64_t time_ns) {
+    calls_[correlation].returned_ns = time_ns;
+  }
   /// `owner` tells a graph from the bodies of its conditional nodes.
   void note_node(std::uint64_t node, raw::Graph owner, Labels labels);
   /// A node of an executable graph stands for that node of a captured one.
@@ -45,8 +49,13 @@ class ActivityLog {
     const Labels* labels = nullptr;
     raw::Graph owner = nullptr;
   };
+  struct Call {
+    const Labels* labels = nullptr;
+    std::uint64_t returned_ns = 0;
+  };
   class Passes;
-  using Calls = std::unordered_map<std::uint32_t, const Labels*>;
+  using Calls = std::unordered_map<std::uint32_t, Call>;
+  [[nodiscard]] Call call_of(std::uint32_t correlation) const;
   [[nodiscard]] Labels labels_of_call(std::uint32_t correlation) const;
 
   std::uint64_t origin_ns_;

@@ -161,6 +161,10 @@ class CuptiSubscriber {
     if (call.phase == cupti::CallPhase::enter && enqueues_work(function)) {
       const Labels labels = Labels::of_this_thread();
       with_each_log([&](ActivityLog& log) { log.note_call(call.correlation, labels); });
+    } else if (function.starts_with("cuGraphLaunch")) {
+      std::uint64_t now = 0;
+      api_.get_timestamp(&now);
+      with_each_log([&](ActivityLog& log) { log.note_return(call.correlation, now); });
     } else if (function.starts_with("cuGraphInstantiate")) {
       if (call.phase == cupti::CallPhase::exit) {
         for (const auto& [node, original] : clones()) note_clone(node, original);

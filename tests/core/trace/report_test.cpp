@@ -6,6 +6,7 @@
 #include <random>
 
 #include "base/json_reader.hpp"
+#include "core/trace/activity_log.hpp"
 #include "support/check.hpp"
 
 namespace barecuda::test {
@@ -28,6 +29,15 @@ TEST_CASE("gaps are charged inside a pass, and nowhere else") {
 
 TEST_CASE("a long kernel is charged for the time in which it runs alone") {
   CHECK(Trace{{piece(0, 100), piece(40, 50)}}.charged_us() == std::vector<double>{90, 10});
+}
+
+TEST_CASE("a replay is not charged for waiting until the host has submitted it") {
+  detail::ActivityLog log(0);
+  log.note_call(7, {});
+  log.note_return(7, 200000);
+  for (std::uint64_t node = 0; const std::uint64_t start_us : {1U, 5U, 203U, 250U})
+    log.note_activity({"kernel", 1000 * start_us, 1000 * start_us + 1000, 0, 7, ++node, 1});
+  CHECK(log.take().charged_us() == std::vector<double>{1, 4, 1, 47});
 }
 
 TEST_CASE("charges add up to the time in which the device was busy or inside a pass") {

@@ -117,7 +117,8 @@ TEST_CASE_FIXTURE(Speech, "the text is the bytes of the tokens, followed by the 
 
 TEST_CASE_FIXTURE(Speech, "--trace shows the time of each layer and operation") {
   const Outcome outcome = transcribe({file(1), "--language", "de", "--trace"});
-  for (const char* phrase : {"%  encoder\n", "%  decoder\n", "%    layer 0\n", "%    logits\n", "attention(q f16["})
+  for (const char* phrase :
+       {"%  encoder\n", "%  decoder\n", "%    layer 0\n", "%    logits\n", "attention(q f16["})
     CHECK_MESSAGE(outcome.says(phrase), phrase, " is not in ", outcome.output);
 }
 

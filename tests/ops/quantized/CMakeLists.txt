@@ -1,4 +1,3 @@
 barecuda_test(quantized GPU)
 target_link_libraries(test_quantized PRIVATE barecuda_test_ops)
-set_source_files_properties(reference.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_UNITY_BUILD_INCLUSION ON)
 add_dependencies(test_quantized barecuda_cli)

@@ -5,8 +5,7 @@
 #include <bit>
 #include <cmath>
 
-#include "ops/harness/reference.hpp"
-#include "ops/quantized/reference.hpp"
+#include "ops/harness/trial.hpp"
 #include "support/paths.hpp"
 #include "support/rig.hpp"
 
@@ -31,31 +30,6 @@ std::uint32_t digest_of(const Numbers& values) {
   return digest;
 }
 
-void dequantize_trial(Trial& t) {
-  const std::int64_t n = t.batch(40), k = t.one_in(2) ? 256 : 32 * t.between(1, 6);
-  const KnownWeights weights = any_weights(t, n, k);
-  const Tensor& out = t.output(t.float_type(), {n, k});
-  t.run([device = weights.device, &out](const Stream& s) { ops::dequantize(s, device, out); });
-  t.expect(out, weights.values);
-}
-
-void gather_trial(Trial& t) {
-  const std::int64_t n = t.between(1, 50), k = t.one_in(2) ? 512 : 32 * t.between(1, 6);
-  const KnownWeights weights = any_weights(t, n, k);
-  const Shape listed{t.batch(2), t.between(1, 3)};
-  const Tensor& indices = t.integers(listed, -2, n + 1);
-  const Tensor& out = t.output(t.float_type(), {listed[0], listed[1], k});
-  t.run([device = weights.device, &indices, &out](const Stream& s) {
-    ops::gather_rows(s, device, indices, out);
-  });
-  Answer table(weights.values), answer(out.view().shape());
-  for (std::int64_t i = 0; i < out.size(); ++i) {
-    const auto row = static_cast<std::int64_t>(indices[i / k]);
-    answer[i] = row >= 0 && row < n ? table[row * k + i % k] : 0;
-  }
-  t.expect(out, answer.values);
-}
-
 /// Multiples of 2^-15 from -1 to 1, among which are ties, and a group of zeros.
 std::vector<float> dense_sample() {
   std::minstd_rand random(5);
@@ -69,8 +43,8 @@ std::vector<float> dense_sample() {
 
 TEST_CASE("dequantize gives each format's values, rounded once") { check_answers(dequantize_trial, 60); }
 TEST_CASE("dequantize conforms") { check_conformance(dequantize_trial); }
-TEST_CASE("gather_rows reads quantised tables") { check_answers(gather_trial, 24); }
-TEST_CASE("gather_rows of a quantised table conforms") { check_conformance(gather_trial); }
+TEST_CASE("gather_rows reads quantised tables") { check_answers(quantized_gather_trial, 24); }
+TEST_CASE("gather_rows of a quantised table conforms") { check_conformance(quantized_gather_trial); }
 
 // tools/dev/gguf_digests.py prints both lists of digests.
 TEST_CASE("blocks have the values that the gguf package gives them") {

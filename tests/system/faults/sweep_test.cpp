@@ -1,7 +1,7 @@
 // Whole scenarios, with the Nth driver call or host allocation failing, for every N.
 
-#include <barecuda/trace_range.hpp>
 #include <barecuda/barecuda.hpp>
+#include <barecuda/trace_range.hpp>
 
 #include <atomic>
 #include <functional>

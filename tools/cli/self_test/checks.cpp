@@ -29,6 +29,19 @@ void copy_trial(Trial& t) {
   t.expect(out, x.values());
 }
 
+/// A weight comes back within a step of its format, whose codes span the block's range.
+void quantize_trial(Trial& t) {
+  const auto [format, step] = t.among({std::pair(BlockFormat::q8_0, 1.0 / 127),
+                                       {BlockFormat::q5_0, 1.0 / 16},
+                                       {BlockFormat::q4_0, 1.0 / 8},
+                                       {BlockFormat::q4_1, 2.0 / 15}});
+  const Shape shape{t.between(1, 40), 32 * t.between(1, 6)};
+  const Tensor& x = t.uniform(t.float_type(), shape);
+  const Tensor& out = t.output(DType::f32, shape);
+  t.run([&, chosen = format](const Stream& s) { ops::dequantize(s, ops::quantize(s, x, chosen), out); });
+  t.expect(out, x.values(), 1.01 * step);
+}
+
 /// A graph counts down in a loop, and sends each number to the host.
 void device_loop_trial(Trial& t) {
   const std::int64_t passes = t.between(1, 9);
@@ -77,6 +90,11 @@ std::vector<Check> operation_checks() {
       {"lstm", sometimes([](Trial& t) { lstm_trial(t, 2, 5, t.among({100, 136})); }, small_lstm)},
       {"linear", linear_trial},
       {"linear_few_rows", few_rows_trial},
+      {"quantize", quantize_trial},
+      {"dequantize", dequantize_trial},
+      {"quantized_gather_rows", quantized_gather_trial},
+      {"quantized_few_rows", quantized_few_rows},
+      {"quantized_many_rows", quantized_many_rows},
   };
 }
 

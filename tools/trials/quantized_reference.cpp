@@ -1,4 +1,4 @@
-#include "ops/quantized/reference.hpp"
+#include "trials/quantized_reference.hpp"
 
 #include <barecuda/tensor.hpp>
 
@@ -6,7 +6,7 @@
 #include <cmath>
 #include <random>
 
-namespace barecuda::test {
+namespace barecuda::trials {
 namespace {
 
 using Block = std::span<const std::uint8_t>;
@@ -149,4 +149,4 @@ Products products_of(const Numbers& x, const Numbers& weights, std::int64_t m, s
   return products;
 }
 
-}  // namespace barecuda::test
+}  // namespace barecuda::trials

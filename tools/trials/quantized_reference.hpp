@@ -8,9 +8,9 @@
 #include <span>
 #include <vector>
 
-#include "ops/harness/trial.hpp"
+#include "trials/trial.hpp"
 
-namespace barecuda::test {
+namespace barecuda::trials {
 
 inline constexpr std::array block_formats{BlockFormat::q8_0, BlockFormat::q4_0, BlockFormat::q4_1,
                                           BlockFormat::q5_0, BlockFormat::q5_1, BlockFormat::q4_k,
@@ -38,4 +38,4 @@ struct Products {
 };
 Products products_of(const Numbers& x, const Numbers& weights, std::int64_t m, std::int64_t n);
 
-}  // namespace barecuda::test
+}  // namespace barecuda::trials

@@ -1,3 +1,0 @@
-#pragma once
-
-#include "ops/harness/trial.hpp"
