@@ -100,13 +100,6 @@ std::vector<Check> operation_checks() {
 
 std::vector<Check> make_checks() {
   std::vector<Check> checks = operation_checks();
-  for (const DType type : {DType::f32, DType::f16, DType::bf16}) {
-    const auto attend = [type](Trial& t) {
-      const AttentionCase sizes = t.simulated() ? draw_sizes(t, 20, 70) : draw_sizes(t, 160, 300);
-      attention_trial(t, sizes, type, any_kernel(t));
-    };
-    checks.push_back({detail::cat("attention_", type), attend});
-  }
   struct NamedMode {
     const char* name;
     Mode mode;
@@ -121,6 +114,13 @@ std::vector<Check> make_checks() {
     const auto convolve = [mode = each.mode](Trial& t) { conv_trial(t, mode, t.simulated() ? 8 : 72); };
     checks.push_back({detail::cat("matmul_", each.name), multiply, each.least_tier, false});
     checks.push_back({detail::cat("conv2d_", each.name), convolve, each.least_tier, false});
+  }
+  for (const DType type : {DType::f32, DType::f16, DType::bf16}) {
+    const auto attend = [type](Trial& t) {
+      const AttentionCase sizes = t.simulated() ? draw_sizes(t, 20, 70) : draw_sizes(t, 160, 300);
+      attention_trial(t, sizes, type, any_kernel(t));
+    };
+    checks.push_back({detail::cat("attention_", type), attend});
   }
   return checks;
 }

@@ -1,10 +1,13 @@
-// A fault ruins a process's use of the GPU, and a broken driver may crash it. So each tier's checks run in a
-// child process, and when one ends early, another takes up the checks that are left.
+// A fault ruins a process's use of the GPU, and a broken driver may crash it. So the checks run in child
+// processes, and when one ends early, another takes its place. Several run at once, because most of the time
+// goes into the driver's compiling of PTX for the tiers below the GPU's own.
 #include "cli/self_test/self_test.hpp"
 
 #include <algorithm>
 #include <array>
+#include <future>
 #include <map>
+#include <thread>
 
 #include "base/fail.hpp"
 #include "base/file.hpp"
@@ -20,58 +23,100 @@ namespace {
 using detail::cat;
 using detail::Json;
 using detail::JsonReader;
-using Checks = std::vector<const Check*>;
 
 constexpr std::array built_tiers{Tier::sm75, Tier::sm80, Tier::sm90, Tier::sm90a};
 
 /// What the parent keeps. It holds no context, since a GPU may be set to allow only one.
 struct TestedGpu {
-  explicit TestedGpu(const Gpu& gpu) : driver(gpu.driver()), device(gpu.info()) {}
+  explicit TestedGpu(const Gpu& gpu)
+      : driver(gpu.driver()), device(gpu.info()), free_bytes(gpu.memory().free_bytes) {}
+  /// One for each core, while each has a gibibyte of device memory for its context.
+  [[nodiscard]] std::size_t room_for_processes() const {
+    return std::clamp<std::size_t>(
+        std::min<std::size_t>(std::thread::hardware_concurrency(), free_bytes >> 30U), 1, 16);
+  }
+
   DriverInfo driver;
   DeviceInfo device;
+  std::size_t free_bytes;
 };
 
 bool is_chosen(const std::vector<std::string>& names, std::string_view name) {
   return names.empty() || std::ranges::find(names, name) != names.end();
 }
 
-std::vector<Tier> tiers_to_test(const TestedGpu& gpu, const std::vector<std::string>& names) {
+/// The last checks have the most PTX to compile, so they begin first.
+std::vector<Job> jobs_for(const DeviceInfo& device, const SelfTest& chosen) {
   std::vector<Tier> tiers;
   for (const Tier tier : built_tiers) {
-    if (!is_chosen(names, to_string(tier))) continue;
-    const bool runs = tier.target.ptx_runs_on(gpu.device.capability);
-    if (!runs && !names.empty()) {
-      detail::fail(ErrorKind::unsupported, "this GPU has compute capability ", gpu.device.capability,
+    if (!is_chosen(chosen.tiers, to_string(tier))) continue;
+    const bool runs = tier.target.ptx_runs_on(device.capability);
+    if (!runs && !chosen.tiers.empty()) {
+      detail::fail(ErrorKind::unsupported, "this GPU has compute capability ", device.capability,
                    " and cannot run the tier ", tier, "; leave out --tier to test those that it can");
     }
     if (runs) tiers.push_back(tier);
   }
-  return tiers;
+  std::vector<Job> jobs;
+  for (const Check& check : all_checks()) {
+    if (!is_chosen(chosen.checks, check.name)) continue;
+    for (const Tier tier : tiers) jobs.push_back({&check, tier});
+  }
+  std::ranges::reverse(jobs);
+  return jobs;
 }
 
-/// Runs a child on the checks, and returns the verdicts on as many of the first as it reached: one at least.
-Json::Array run_child(std::vector<std::string> command, Tier tier, std::span<const Check* const> checks) {
-  command.insert(command.end(), {"--tier", to_string(tier), "--check"});
-  for (const Check* check : checks) command.push_back(check->name);
+using Verdicts = std::map<std::string, Json>;  ///< By job.
+
+/// Runs one child to its end, and returns a verdict on each job that it claimed.
+Verdicts run_child(const std::vector<std::string>& command, std::span<const Job> jobs) {
   const toolchain::Scratch scratch;
   const std::filesystem::path output = scratch.path() / "output";
   const int status = detail::os::run_program({command, detail::os::environment(), ".", output});
 
-  Json::Array verdicts;
+  Verdicts verdicts;
+  std::string claimed;
   const std::string text = detail::read_file(output);
   for (const std::string_view line : detail::split(text, '\n')) {
-    if (line.starts_with("{\"check\"")) {
-      verdicts.push_back(Json::parse(line, "a verdict", ErrorKind::invalid_file));
+    if (line.starts_with(claim_prefix)) {
+      claimed = detail::trim(line.substr(claim_prefix.size()));
+    } else if (line.starts_with("{\"check\"")) {
+      verdicts[std::exchange(claimed, {})] = Json::parse(line, "a verdict", ErrorKind::invalid_file);
     } else if (!line.empty()) {
       std::fprintf(stderr, "%s\n", std::string(line).c_str());  // It may hold paths, so the report does not.
     }
   }
-  const bool gave_up = status == static_cast<int>(Exit::failed) && !verdicts.empty();
-  if (verdicts.size() < checks.size() && !gave_up) {
-    const Verdict crashed{checks[verdicts.size()]->name, tier, "failed",
-                          cat("its process ended with status ", status)};
-    verdicts.push_back(crashed.json());
-  }
+  if (const auto job = std::ranges::find(jobs, claimed, &Job::name); job != jobs.end())
+    verdicts[claimed] =
+        Verdict{job->check->name, job->tier, "failed", cat("its process ended with status ", status)}.json();
+  return verdicts;
+}
+
+Verdicts run_children(std::vector<std::string> command, std::span<const Job> jobs, std::size_t processes) {
+  const toolchain::Scratch shared;
+  command.push_back(cat("--share=", shared.path()));
+  const auto has_unclaimed = [&] {
+    return !std::ranges::all_of(
+        jobs, [&](const Job& job) { return std::filesystem::exists(shared.path() / job.name()); });
+  };
+  // A child that claims nothing could not open the GPU, which may allow only one process. Others do its part.
+  const auto keep_a_child_running = [&] {
+    Verdicts all;
+    while (has_unclaimed()) {
+      Verdicts some = run_child(command, jobs);
+      if (some.empty()) break;
+      all.merge(some);
+    }
+    return all;
+  };
+  std::vector<std::future<Verdicts>> children;
+  while (children.size() < std::min(processes, jobs.size()))
+    children.push_back(std::async(std::launch::async, keep_a_child_running));
+  Verdicts verdicts;
+  for (auto& child : children) verdicts.merge(child.get());
+  for (const Job& job : jobs)
+    verdicts.try_emplace(job.name(),
+                         Verdict{job.check->name, job.tier, "failed", "no process could run it"}.json());
   return verdicts;
 }
 
@@ -106,26 +151,23 @@ Json report_of(const TestedGpu& gpu, Json::Array verdicts, bool passed, double s
                       {"checks", std::move(verdicts)}};
 }
 
-Exit supervise(const TestedGpu& gpu, const std::vector<std::string>& command, const std::vector<Tier>& tiers,
-               const Checks& checks, bool json) {
+Exit supervise(const TestedGpu& gpu, const std::vector<std::string>& command, std::vector<Job> jobs,
+               std::size_t processes, bool json) {
   const auto start = std::chrono::steady_clock::now();
   if (!json) {
     print_line(gpu.device.name, ", compute capability ", gpu.device.capability, ", driver ",
                gpu.driver.release, gpu.driver.provider == "nvidia" ? "" : " (SIMULATOR, not a GPU)");
   }
+  std::fflush(stdout);
+  Verdicts by_job = run_children(command, jobs, processes);
+  std::ranges::sort(jobs, {}, [](const Job& job) { return std::pair(job.tier, job.check); });
   Json::Array verdicts;
   std::map<std::string, int> results;
-  for (const Tier tier : tiers) {
-    for (std::size_t done = 0; done < checks.size();) {
-      std::fflush(stdout);
-      for (Json& verdict : run_child(command, tier, std::span(checks).subspan(done))) {
-        const JsonReader fields(verdict, "a verdict", ErrorKind::invalid_file);
-        ++results[fields["result"].string()];
-        if (!json) print_line(verdict_line(fields));
-        verdicts.push_back(std::move(verdict));
-        ++done;
-      }
-    }
+  for (const Job& job : jobs) {
+    const JsonReader fields(verdicts.emplace_back(std::move(by_job.at(job.name()))), "a verdict",
+                            ErrorKind::invalid_file);
+    ++results[fields["result"].string()];
+    if (!json) print_line(verdict_line(fields));
   }
   const auto elapsed =
       std::chrono::round<std::chrono::milliseconds>(std::chrono::steady_clock::now() - start);
@@ -154,8 +196,11 @@ std::vector<Parameter> SelfTest::parameters(const std::vector<Parameter>& more) 
       {.name = "--check", .target = &checks, .help = "Run only these checks", .choices = check_names},
       {.name = "--tier", .target = &tiers, .help = "Check only these tiers", .choices = tier_names},
       {"--timeout", &timeout_seconds, "The seconds after which a check has failed (default: 120)"},
+      {"-j,--jobs", &processes, "How many processes check at once (default: one a core, up to 16)"},
       {"--in-process", &in_process,
-       "Run the checks in this process, as a debugger needs. It prints lines of JSON, and stops at a fault"}};
+       "Run the checks in this process, as a debugger needs. It prints lines of JSON, and stops at a fault"},
+      {"--share", &shared,
+       "With --in-process, skip the checks that another process has claimed in this folder"}};
   for (std::size_t i = 1; i < all.size(); ++i) all[i].needs = "--self-test";
   all.insert(all.end(), more.begin(), more.end());
   return all;
@@ -166,20 +211,17 @@ Exit SelfTest::run(const GpuFlags& flags, bool json) const {
   if (timeout_seconds < 1 || timeout_seconds > day)
     detail::fail(ErrorKind::invalid_argument, "--timeout is ", timeout_seconds, "; give 1 to ", day,
                  " seconds");
+  if (processes < 0) detail::fail(ErrorKind::invalid_argument, "--jobs is ", processes, "; give 1 or more");
   Profile profile = flags.profile();
   profile.engine = Engine::builtin;
-  Checks chosen;
-  for (const Check& check : all_checks()) {
-    if (is_chosen(checks, check.name)) chosen.push_back(&check);
-  }
   const Options options = flags.options();
   if (in_process) {
     const Gpu gpu = Gpu::open(flags.device, profile, options);
-    bool fine = true;
-    for (const Tier tier : tiers_to_test(TestedGpu(gpu), tiers))
-      fine = !gpu.health() && run_checks(gpu, tier, chosen, std::chrono::seconds(timeout_seconds)) && fine;
+    const bool fine =
+        run_jobs(gpu, jobs_for(gpu.info(), *this), shared, std::chrono::seconds(timeout_seconds));
     return fine ? Exit::fine : Exit::failed;
   }
+
   std::vector<std::string> command{cat(detail::os::program_path()),
                                    "doctor",
                                    "--self-test",
@@ -188,8 +230,11 @@ Exit SelfTest::run(const GpuFlags& flags, bool json) const {
                                    cat("--device=", flags.device),
                                    cat("--profile=", flags.profile_name)};
   if (!options.driver_path.empty()) command.push_back(cat("--driver=", options.driver_path));
+  for (const std::string& check : checks) command.push_back("--check=" + check);
+  for (const std::string& tier : tiers) command.push_back("--tier=" + tier);
   const TestedGpu gpu(Gpu::open(flags.device, profile, options));
-  return supervise(gpu, command, tiers_to_test(gpu, tiers), chosen, json);
+  return supervise(gpu, command, jobs_for(gpu.device, *this),
+                   processes != 0 ? static_cast<std::size_t>(processes) : gpu.room_for_processes(), json);
 }
 
 }  // namespace barecuda::cli

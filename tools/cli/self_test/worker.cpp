@@ -60,8 +60,8 @@ Verdict run_check(const Gpu& model, Tier tier, const Check& check) {
   return verdict;
 }
 
-void print_verdict(const Verdict& verdict) {
-  print_line(verdict.json().dump(0));
+void print_now(const std::string& line) {
+  print_line(line);
   std::fflush(stdout);
 }
 
@@ -78,20 +78,23 @@ Json Verdict::json() const {
                       {"images", images}};
 }
 
-bool run_checks(const Gpu& gpu, Tier tier, std::span<const Check* const> checks,
-                std::chrono::seconds patience) {
+bool run_jobs(const Gpu& gpu, std::span<const Job> jobs, const std::filesystem::path& shared,
+              std::chrono::seconds patience) {
   bool fine = true;
-  for (const Check* check : checks) {
-    auto running = std::async(std::launch::async, [&] { return run_check(gpu, tier, *check); });
-    if (running.wait_for(patience) != std::future_status::ready) {
-      print_verdict(
-          {check->name, tier, "failed", detail::cat("it had not finished after ", patience.count(), " s")});
-      std::_Exit(static_cast<int>(Exit::failed));  // Nothing else stops a kernel.
+  for (const Job& job : jobs) {
+    if (!shared.empty()) {
+      if (!std::filesystem::create_directory(shared / job.name())) continue;
+      print_now(detail::cat(claim_prefix, job.name()));
     }
-    const Verdict verdict = running.get();
-    print_verdict(verdict);
-    fine = fine && verdict.result != "failed";
+    auto running = std::async(std::launch::async, [&] { return run_check(gpu, job.tier, *job.check); });
+    const bool hangs = running.wait_for(patience) != std::future_status::ready;
+    const Verdict verdict = hangs ? Verdict{job.check->name, job.tier, "failed",
+                                            detail::cat("it had not finished after ", patience.count(), " s")}
+                                  : running.get();
+    print_now(verdict.json().dump(0));
+    if (hangs) std::_Exit(static_cast<int>(Exit::failed));  // Nothing else stops a kernel.
     if (gpu.health()) return false;
+    fine = fine && verdict.result != "failed";
   }
   return fine;
 }
