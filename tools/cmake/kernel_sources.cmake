@@ -65,10 +65,12 @@ function(_barecuda_embed_image format image)
     string(JSON file_sha256 GET "${image}" compressed_sha256)
   endif()
   set(base_code nullptr)
+  set(base_target "")
   string(JSON base ERROR_VARIABLE no_base GET "${image}" base)
   if(NOT no_base)
     list(FIND files "${base}" row)
     set(base_code "&area_images[${row}]")
+    string(REGEX REPLACE ".*\\.(sm_[^.]+)\\.cubin.*" " \\1" base_target "${base}")
   endif()
   set(actual "")
   if(EXISTS "${path}")
@@ -87,7 +89,7 @@ function(_barecuda_embed_image format image)
   string(REPLACE "." ", " driver_code ${oldest_driver})
   # The text after the bytes is what `barecuda audit` finds, even in a stripped program.
   _barecuda_define_bytes(definition ${symbol} "${path}"
-    "${mark} ${enum} ${area} ${tier} ${format} ${target} ${oldest_driver} ${size} ${sha256}")
+    "${mark} ${enum} ${area} ${tier} ${format} ${target} ${oldest_driver} ${size} ${sha256}${base_target}")
   string(APPEND data "${definition}\n")
   string(APPEND rows "    {Tier{${tier_code}}, ImageFormat::${format}, ${target_code}, {${driver_code}},
      \"${sha256}\",

@@ -1,6 +1,7 @@
 #include "cli/toolchain/binary.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "base/elf.hpp"
 #include "cli/toolchain/project.hpp"
@@ -70,9 +71,22 @@ bool uses_cuda_runtime(const Region& file, const Elf64_Ehdr& header) {
   });
 }
 
-bool has_its_digest(const detail::EmbeddedImage& image) {
+/// The target of each image's base, by the image's first byte.
+using Bases = std::map<const char*, Target>;
+
+bool has_its_digests(std::vector<detail::EmbeddedImage> images, const Bases& bases) {
+  for (detail::EmbeddedImage& image : images) {
+    const auto wanted = bases.find(image.begin);
+    if (wanted == bases.end()) continue;
+    const auto base = std::ranges::find_if(images, [&](const detail::EmbeddedImage& other) {
+      return other.tier == image.tier && other.format == image.format && other.target == wanted->second;
+    });
+    if (base == images.end() || base->target >= image.target) return false;
+    image.base = &*base;
+  }
   try {
-    return sha256(image.plain_bytes("")) == image.sha256;
+    return std::ranges::all_of(
+        images, [](const auto& image) { return sha256(image.plain_bytes("")) == image.sha256; });
   } catch (const Error&) {
     return false;
   }
@@ -80,25 +94,26 @@ bool has_its_digest(const detail::EmbeddedImage& image) {
 
 /// Each image is followed by a NUL and "MARK SET AREA TIER FORMAT TARGET DRIVER SIZE SHA256". The mark is
 /// barecuda-image-1 after plain bytes and barecuda-image-2 after a zstd frame. The size is of what is
-/// embedded, and the digest of the plain bytes.
+/// embedded, and the digest of the plain bytes. A cubin that has a base ends with that one's target.
 std::vector<FoundArea> find_areas(const Region& file) {
   constexpr std::string_view mark = "barecuda-image-";
   const std::string_view bytes = file.bytes();
   std::vector<FoundArea> areas;
+  Bases bases;
+  const auto damaged = [&](std::string_view area) {
+    file.damaged(cat("an image of area ", area, " is not the one that was embedded"));
+  };
   for (std::size_t at = bytes.find(mark); at != std::string_view::npos; at = bytes.find(mark, at + 1)) {
     if (at == 0 || bytes[at - 1] != '\0') continue;
     const auto fields = detail::split(bytes.substr(at, bytes.find('\0', at) - at), ' ');
     const std::string_view version = fields[0].substr(mark.size());
-    if (fields.size() != 9 || (version != "1" && version != "2"))
+    if ((fields.size() != 9 && fields.size() != 10) || (version != "1" && version != "2"))
       continue;  // Such as this program's own `mark`.
-    const auto damaged = [&] {
-      file.damaged(cat("an image of area ", fields[2], " is not the one that was embedded"));
-    };
     const auto tier = Tier::parse(fields[3]);
     const auto target = Target::parse(fields[5]);
     const auto driver = Release::parse(fields[6]);
     const auto size = static_cast<std::size_t>(detail::parse_count(fields[7]).value_or(0));
-    if (!tier || !target || !driver || size >= at) damaged();
+    if (!tier || !target || !driver || size >= at) damaged(fields[2]);
     const char* end = bytes.data() + at - 1;
     const detail::EmbeddedImage image{.tier = *tier,
                                       .format = fields[4] == "ptx" ? ImageFormat::ptx : ImageFormat::cubin,
@@ -108,12 +123,15 @@ std::vector<FoundArea> find_areas(const Region& file) {
                                       .begin = end - size,
                                       .end = end,
                                       .decompress = version == "2" ? detail::decompress_image : nullptr};
-    if (!has_its_digest(image)) damaged();
+    if (fields.size() == 10) bases[image.begin] = Target::parse(fields[9]).value_or(Target{});
 
     auto area = std::ranges::find_if(
         areas, [&](const FoundArea& a) { return a.set == fields[1] && a.name == fields[2]; });
     if (area == areas.end()) area = areas.insert(area, {fields[1], fields[2]});
     area->images.push_back(image);
+  }
+  for (const FoundArea& area : areas) {
+    if (!has_its_digests(area.images, bases)) damaged(area.name);
   }
   return areas;
 }
