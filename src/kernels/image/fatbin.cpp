@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 
 #include "base/fail.hpp"
 #include "kernels/image/formats.hpp"
@@ -31,6 +32,8 @@ struct MemberHeader {
 
 constexpr std::uint16_t ptx_member = 1;
 constexpr std::uint16_t cubin_member = 2;
+/// `nvcc --concat` compresses several members together.
+constexpr std::uint16_t joined_members = 0x100;
 constexpr std::uint64_t any_compression = 0xF000;
 constexpr std::uint64_t exact_member = 0x100000;
 constexpr std::uint64_t family_member = 0x200000;
@@ -50,6 +53,24 @@ ImageInfo inspect_member(const MemberHeader& header, const Region& payload, std:
   if ((header.flags & family_member) != 0) info.target.scope = Target::Scope::family;
   if (ptx) info.isa = {header.isa_major, header.isa_minor};
   return info;
+}
+
+/// The joined members' headers follow their count and size, where another member has its options.
+std::vector<MemberHeader> headers_of_joined(const MemberHeader& whole, const Region& head) {
+  const auto [count, bytes] =
+      head.read<std::array<std::uint32_t, 2>>(whole.options_offset, "a member's header");
+  const Region table = head.part(whole.options_offset, bytes, "a member's header");
+  constexpr std::size_t first = 2 * sizeof(std::uint32_t);
+  const std::size_t stride = count == 0 || bytes < first ? 0 : (bytes - first) / count;
+  if (stride < sizeof(MemberHeader)) head.damaged("a member's header has the wrong size");
+  std::vector<MemberHeader> headers;
+  for (std::size_t i = 0; i < count; ++i) {
+    MemberHeader& header =
+        headers.emplace_back(table.read<MemberHeader>(first + i * stride, "a member's header"));
+    header.flags |= any_compression;
+    header.compressed_bytes = whole.compressed_bytes;
+  }
+  return headers;
 }
 
 template <class Named>
@@ -74,9 +95,12 @@ ImageInfo inspect_first_fatbin(std::string_view bytes, std::string_view label) {
     head.require(member.options_offset, 0, "a member's options");
     const Region payload = members.part(at + head.size(), member.payload_bytes, "a member");
     at += head.size() + payload.size();
-    if (member.kind != ptx_member && member.kind != cubin_member) continue;  // LTO-IR is for a linker.
-    info.members.push_back(
-        inspect_member(member, payload, cat(label, " (member ", info.members.size(), ')')));
+    for (const MemberHeader& each :
+         member.kind == joined_members ? headers_of_joined(member, head) : std::vector{member}) {
+      if (each.kind != ptx_member && each.kind != cubin_member) continue;  // LTO-IR is for a linker.
+      info.members.push_back(
+          inspect_member(each, payload, cat(label, " (member ", info.members.size(), ')')));
+    }
   }
   if (info.members.empty()) {
     fail(ErrorKind::invalid_image, label, " is a fatbin with no PTX or cubin in it; build it with -gencode");

@@ -1,4 +1,5 @@
 #include "base/text.hpp"
+#include "cli/toolchain/dependent_launch.hpp"
 #include "cli/toolchain/narrowing.hpp"
 #include "workspace.hpp"
 
@@ -81,13 +82,38 @@ TEST_CASE_FIXTURE(Sample, "a checkout with CRLF endings, or without its LFS file
 
 TEST_CASE("the lints object to real compilers' output, unless they are waived") {
   const Workspace folder("linted");
-  CHECK_OUTCOME(folder.kernels({"check"}), 0);
+  CHECK_FALSE(folder.kernels({"check"}).says("warning"));
+  folder.replace("kernels.json", R"(, "early-load")", "");
+  const Outcome warned = folder.kernels({"check"});
+  CHECK_OUTCOME(warned, 0, "early.sm90.ptx: warning: line ", "stale loads through the read-only path",
+                "[early-load]");
+  CHECK_FALSE(warned.says("fresh"));
   folder.replace("kernels.json", R"("allow": ["spills", "narrowing"],)", "");
   const Outcome outcome = folder.kernels({"check"});
   CHECK_OUTCOME(outcome, 1, "images/spill.sm75.sm_75.cubin: spills registers to local memory in reverse (",
                 "__launch_bounds__", "images/narrow.sm75.ptx: line ",
                 "__cvta_generic_to_shared() in narrow.cu");
   CHECK_FALSE(outcome.says("more)"));
+}
+
+TEST_CASE("the lint of dependent launch follows an entry through its calls") {
+  const auto verdict = [](const std::string& body, const std::string& marked = "k") -> std::string {
+    const std::string ptx = ".global .b8 barecuda_dependent_" + marked + R"(;
+      .extern .func (.param .b32 r) vprintf(.param .b64 a);
+      .func (.param .b32 r) load(.param .b64 p) { ld.global.nc.u32 %r1, [p]; call load; }
+      .func waits() { griddepcontrol.wait; }
+      .entry k(.param .u64 p) .maxntid 32 {)" +
+                            body + "}";
+    const auto found = toolchain::unsafe_early_entries(ptx);
+    return found.empty() ? "safe" : detail::cat(found[0].name, ' ', found[0].line);
+  };
+  CHECK_EQ(verdict("ld.global.nc.u32 a, [p]; griddepcontrol.wait; ld.global.u32 a, [p];"), "safe");
+  CHECK_EQ(verdict("griddepcontrol.wait; {\n@p ld.global.L1::no_allocate.nc.v2.u32 {a, b}, [p]; }"), "k 6");
+  CHECK_EQ(verdict("call.uni waits, (); tex.1d.v4.f32.s32 {a, b, c, d}, [t, {i}];"), "k 5");
+  CHECK_EQ(verdict("call (r), load, (p); call waits;"), "safe");
+  CHECK_EQ(verdict("call (r), load, (p); call waits; call (r), load, (p);"), "k 3");
+  CHECK_EQ(verdict("griddepcontrol.launch_dependents; // griddepcontrol.wait;\n"), "k 0");
+  CHECK_EQ(verdict("griddepcontrol.wait; ld.global.nc.u32 a, [p];", "other"), "safe");
 }
 
 TEST_CASE("the narrowing lint follows a pointer to its use as an address") {

@@ -87,6 +87,30 @@ TEST_CASE("a fatbin lists its members, and says which are compressed") {
   }
 }
 
+TEST_CASE("a fatbin lists the members that were compressed together") {
+  // The member of kind 0x100 has a header of 64 bytes, the count and size of a table, and two headers in it.
+  std::array<std::uint32_t, 56> words{0xBA55ED50, 0x100001, 208, 0, 0x1010100, 200, 8, 0, 8, 64};
+  words[20] = 2;
+  words[21] = 136;
+  for (const auto& [start, kind, sm] : {std::array<std::uint32_t, 3>{22, 2, 86}, {38, 1, 75}}) {
+    words.at(start) = kind;
+    words.at(start + 6) = 0x80004;
+    words.at(start + 7) = sm;
+  }
+  const auto inspect = [&] {
+    return inspect_image({reinterpret_cast<const char*>(words.data()), sizeof words}, "f");
+  };
+  const auto image = inspect();
+  CHECK(image.compressed);
+  REQUIRE_EQ(image.members.size(), 2);
+  CHECK_EQ(detail::cat(image.members[0].target, ' ', image.members[0].format), "sm_86 cubin");
+  CHECK_EQ(detail::cat(image.members[1].target, ' ', image.members[1].isa), "sm_75 8.4");
+  for (const std::uint32_t count : {0U, 3U, ~0U}) {
+    words[20] = count;
+    CHECK_REFUSED(inspect(), invalid_image, "damaged");
+  }
+}
+
 TEST_CASE("PTX is read as other compilers and people write it") {
   const auto image = inspect_image(R"(/* .entry commented(.param .u32 a) { */
     .version 7.8 .target texmode_independent, sm_70, debug

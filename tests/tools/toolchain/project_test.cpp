@@ -62,6 +62,13 @@ TEST_CASE("settings pass from the project to areas and tiers") {
   CHECK_EQ(to_string(all[2].max_isa), "8.8");
 }
 
+TEST_CASE("ptxas can have flags for one target") {
+  const Project project = project_of(
+      R"({"ptxas_flags": {"default": "-O2", "8.6": ["-x", "-y"]}, "areas": {"a": {"tiers": {"sm80": [80, 86]}}}})");
+  CHECK_EQ(command_of(project.variants[0].cubins[0]), "ptxas 12.4.131 -arch=sm_80 -O2");
+  CHECK_EQ(command_of(project.variants[0].cubins[1]), "ptxas 12.4.131 -arch=sm_86 -O2 -x -y");
+}
+
 TEST_CASE("a define is escaped so that nvcc and its shell pass it on as written") {
   const auto argument = [](const std::string& value) {
     return project_of(R"({"areas": {"k": "k.cu"}, "defines": {"V": )" + detail::in_quotes(value) + "}}")

@@ -21,12 +21,14 @@ struct Settings {
   std::map<std::string, std::string> defines{};
   std::vector<std::string> nvcc_flags{};
   std::vector<std::string> ptxas_flags{};
+  std::map<Target, std::vector<std::string>> ptxas_flags_by_target{};
   std::optional<Release> nvcc{};
   std::optional<Release> ptxas{};
   std::map<Target, Release> ptxas_by_target{};
   std::optional<Release> max_isa{};
   bool allow_spills = false;
   bool allow_narrowing = false;
+  bool allow_early_loads = false;
   bool compress = false;
 };
 
@@ -116,6 +118,15 @@ void read_ptxas_pins(Settings& settings, const JsonReader& pins) {
   }
 }
 
+void read_ptxas_flags(Settings& settings, const JsonReader& flags) {
+  if (flags.json().get<Json::Object>() == nullptr) return add_flags(settings.ptxas_flags, flags);
+  for (const auto& [target, list] : flags.members()) {
+    add_flags(detail::fold(target) == "default" ? settings.ptxas_flags
+                                                : settings.ptxas_flags_by_target[read_target(target, flags)],
+              list);
+  }
+}
+
 template <class... Keys>
 Settings inherit(Settings settings, const JsonReader& level, Keys... own_keys) {
   level.allow_keys({own_keys..., "source", "defines", "nvcc", "nvcc_flags", "ptxas", "ptxas_flags", "max_isa",
@@ -133,15 +144,15 @@ Settings inherit(Settings settings, const JsonReader& level, Keys... own_keys) {
     }
   }
   add_flags(settings.nvcc_flags, level.find("nvcc_flags"));
-  add_flags(settings.ptxas_flags, level.find("ptxas_flags"));
+  if (const auto flags = level.find("ptxas_flags")) read_ptxas_flags(settings, *flags);
   if (const auto pin = level.find("nvcc")) settings.nvcc = read_release(*pin);
   if (const auto pins = level.find("ptxas")) read_ptxas_pins(settings, *pins);
   if (const auto cap = level.find("max_isa")) settings.max_isa = read_release(*cap);
   if (const auto compress = level.find("compress")) settings.compress = compress->boolean();
   if (const auto allowed = level.find("allow")) {
-    for (const JsonReader& lint : list_of(*allowed)) {
-      (lint.choice({"spills", "narrowing"}) == 0 ? settings.allow_spills : settings.allow_narrowing) = true;
-    }
+    const std::array waivers{&settings.allow_spills, &settings.allow_narrowing, &settings.allow_early_loads};
+    for (const JsonReader& lint : list_of(*allowed))
+      *waivers.at(lint.choice({"spills", "narrowing", "early-load"})) = true;
   }
   return settings;
 }
@@ -196,6 +207,9 @@ Step ptxas_step(const Settings& settings, Tier tier, Target target) {
   if (const auto pin = settings.ptxas_by_target.find(target); pin != settings.ptxas_by_target.end()) {
     step.release = pin->second;
   }
+  if (const auto own = settings.ptxas_flags_by_target.find(target);
+      own != settings.ptxas_flags_by_target.end())
+    step.arguments.insert(step.arguments.end(), own->second.begin(), own->second.end());
   step.arguments.insert(step.arguments.begin(), cat("-arch=", target));
   return step;
 }
@@ -215,7 +229,8 @@ Variant read_variant(const std::string& area, Tier tier, Settings settings, cons
                   .ptx = {cat(stem, ".ptx", suffix), tier.target},
                   .max_isa = settings.max_isa ? settings.max_isa->version : floor_isa,
                   .allow_spills = settings.allow_spills,
-                  .allow_narrowing = settings.allow_narrowing};
+                  .allow_narrowing = settings.allow_narrowing,
+                  .allow_early_loads = settings.allow_early_loads};
   if (!variant.source.ends_with(".ptx")) variant.ptx.step = nvcc_step(settings, tier.target);
   if (!cubins) return variant;
 

@@ -55,6 +55,7 @@ struct Variant {
   Version max_isa{};
   bool allow_spills = false;
   bool allow_narrowing = false;
+  bool allow_early_loads = false;
 };
 
 /// The folder of the <barecuda/...> headers that were built or installed with this program.

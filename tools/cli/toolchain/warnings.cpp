@@ -4,6 +4,7 @@
 #include <set>
 #include <span>
 
+#include "cli/toolchain/dependent_launch.hpp"
 #include "cli/toolchain/storage.hpp"
 #include "kernels/image/names.hpp"
 #include "kernels/image/ptx_tokens.hpp"
@@ -80,7 +81,10 @@ class Warner {
       empty = empty && record != nullptr && record->entries.empty();
       if (record == nullptr) continue;
       try {
-        look_at_calls(variant, *record);
+        const std::string ptx = read_image(project_.images(), *record, record->ptx);
+        look_at_calls(variant, ptx);
+        // Below sm90 no entry is launched early.
+        if (variant.tier >= Tier::sm90) look_at_early_entries(variant, ptx);
         if (&variant == &variants.back()) look_at_guards(variants, *record);
       } catch (const Error&) {
         continue;
@@ -103,8 +107,26 @@ class Warner {
     }
   }
 
-  void look_at_calls(const Variant& variant, const VariantRecord& record) {
-    const std::string ptx = read_image(project_.images(), record, record.ptx);
+  void look_at_early_entries(const Variant& variant, std::string_view ptx) {
+    for (const auto& [name, line] : unsafe_early_entries(ptx)) {
+      if (line == 0) {
+        warn("no-wait", project_.locate(variant.source), "lets ", detail::source_name(name),
+             " start early, but it never runs griddepcontrol.wait; call wait_for_earlier_kernels() from "
+             "<barecuda/device/dependent_launch.cuh>, or remove its marker");
+      } else if (!variant.allow_early_loads) {
+        warn("early-load", project_.images() / variant.ptx.file, "line ", line, ": ",
+             detail::source_name(name),
+             " loads through the read-only path after griddepcontrol.wait, and ptxas may move that load "
+             "ahead of "
+             "the wait; pass each const __restrict__ pointer to wait_for_earlier_kernels(), and use no __ldg "
+             "or "
+             R"(texture, or if no earlier kernel writes that memory add "allow": ["early-load"] to )",
+             project_.file);
+      }
+    }
+  }
+
+  void look_at_calls(const Variant& variant, std::string_view ptx) {
     for (const std::string_view name : unresolved_functions(ptx)) {
       warn("unresolved", project_.locate(variant.source), "calls ", detail::source_name(name),
            ", which area ", variant.area,
