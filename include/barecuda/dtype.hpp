@@ -46,10 +46,13 @@ BARECUDA_API std::size_t size_of(DType type) noexcept;
 
 namespace detail {
 /// Whether a copy of the bytes is a copy of the value. CUDA's pairs of halves have copy constructors that do
-/// no more.
+/// no more, and so a struct that holds one is not trivially copyable either. A type that owns something has
+/// a destructor.
 template <class T>
-concept PlainData = std::is_same_v<std::remove_cv_t<T>, __half2> ||
-                    std::is_same_v<std::remove_cv_t<T>, __nv_bfloat162> || std::is_trivially_copyable_v<T>;
+concept PlainData =
+    std::is_same_v<std::remove_cv_t<T>, __half2> || std::is_same_v<std::remove_cv_t<T>, __nv_bfloat162> ||
+    std::is_trivially_copyable_v<T> ||
+    (std::is_trivially_destructible_v<T> && std::is_copy_constructible_v<T> && !std::is_polymorphic_v<T>);
 
 template <class T>
 constexpr DType dtype_for() noexcept {

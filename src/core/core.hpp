@@ -44,6 +44,9 @@ void note_foreign_use(const Stream& stream, Use use, const char* label);
 /// Copies between contiguous views on two GPUs. The stream is the destination's.
 void copy_between_gpus(const Stream& stream, const AnyView& to, const AnyView& from);
 
+/// Lets another GPU of this process reach the owner's tensors directly, if the hardware can.
+void allow_peer(Device& owner, const Device& reader);
+
 /// Numbers the streams of a device. A number is used again only once its stream's work has finished.
 std::uint32_t index_of(const Stream& stream) noexcept;
 

@@ -40,10 +40,13 @@ std::int64_t foreign_span(const ForeignMemory& memory, std::int64_t element_byte
 void require_on_device(const Context& context, raw::Address address, std::string_view which) {
   auto type = raw::MemoryType{};
   int ordinal = -1;
-  std::array attributes{raw::PointerAttribute::memory_type, raw::PointerAttribute::device_ordinal};
-  std::array<void*, 2> values{&type, &ordinal};
+  int managed = 0;
+  std::array attributes{raw::PointerAttribute::memory_type, raw::PointerAttribute::device_ordinal,
+                        raw::PointerAttribute::is_managed};
+  std::array<void*, 3> values{&type, &ordinal, &managed};
   const DriverScope scope(context);
-  context.call(context.api.pointer_get_attributes, 2, attributes.data(), values.data(), address);
+  context.call(context.api.pointer_get_attributes, 3, attributes.data(), values.data(), address);
+  if (managed != 0) return;
   if (type != raw::MemoryType::device) {
     fail(ErrorKind::invalid_argument, "the ", which,
          " byte of the borrowed memory is not device memory; check the ",

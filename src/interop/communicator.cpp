@@ -1,6 +1,8 @@
 #include <barecuda/communicator.hpp>
 #include <barecuda/event.hpp>
 #include <climits>
+#include <mutex>
+#include <vector>
 
 #include "base/fail.hpp"
 #include "core/core.hpp"
@@ -79,6 +81,32 @@ nccl::Type reducible_type(DType type) {
   }
 }
 
+/// Up to 2.23, NCCL writes straight into the buffers of a rank in the same process. It enables peer access
+/// for that, which does not cover pools. Each rank comes here before it joins, so no collective can precede
+/// it.
+void open_memory_to_local_ranks(const CommunicatorId& id, const std::shared_ptr<CommunicatorState>& joining) {
+  struct Ranks {
+    CacheLock lock;
+    std::vector<std::pair<CommunicatorId, std::weak_ptr<CommunicatorState>>> all;
+  };
+  static auto& ranks = *new Ranks;  // A global's destructor may still join.
+  std::vector<std::weak_ptr<CommunicatorState>> others;
+  {
+    const std::scoped_lock guard(ranks.lock);
+    std::erase_if(ranks.all, [](const auto& rank) { return rank.second.expired(); });
+    for (const auto& [group, rank] : ranks.all) {
+      if (group.bytes == id.bytes) others.push_back(rank);
+    }
+    ranks.all.emplace_back(id, joining);
+  }
+  for (const auto& rank : others) {
+    const auto other = rank.lock();
+    if (!other || other->device == joining->device) continue;
+    allow_peer(*other->device, *joining->device);
+    allow_peer(*joining->device, *other->device);
+  }
+}
+
 static_assert(static_cast<int>(Reduction::mean) == static_cast<int>(nccl::Operation::mean),
               "the orders agree");
 
@@ -114,6 +142,7 @@ Communicator Communicator::join(const Gpu& gpu, const CommunicatorId& id, Extent
   const auto state = std::make_shared<CommunicatorState>(owner.device, link, static_cast<int>(rank.value()),
                                                          static_cast<int>(size.value()));
   state->on_release([link] { link->close(); });
+  open_memory_to_local_ranks(id, state);
   const DriverScope scope(owner.context);
   nccl::Config config{.blocking = 0};
   link->call(api.init_rank.name, [&](nccl::Comm& comm) {

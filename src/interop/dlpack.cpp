@@ -40,9 +40,9 @@ void check_dlpack(const dl::Managed* managed, int ordinal) {
          ", and barecuda reads 1.x; ask the producer for max_version=(1, 0)");
   }
   const dl::Tensor& tensor = managed->tensor;
-  const bool cuda =
-      tensor.device_type == dl::DeviceType::cuda || tensor.device_type == dl::DeviceType::cuda_managed;
-  if (!cuda || tensor.device_id != ordinal) {
+  const bool cuda = tensor.device_type == dl::DeviceType::cuda;
+  // Every GPU can use managed memory, and DLPack gives it the device 0.
+  if (tensor.device_type != dl::DeviceType::cuda_managed && (!cuda || tensor.device_id != ordinal)) {
     fail(ErrorKind::invalid_argument, "the DLPack tensor is on ",
          cuda ? cat("GPU ", tensor.device_id) : "no CUDA device", "; move it to GPU ", ordinal);
   }

@@ -1,4 +1,9 @@
+#include <barecuda/context_limits.hpp>
+#include <barecuda/growing_tensor.hpp>
+#include <barecuda/managed_tensor.hpp>
 #include <barecuda/raw/driver.hpp>
+#include <barecuda/registered_tensor.hpp>
+#include <barecuda/texture.hpp>
 
 #include <cstdlib>
 
@@ -94,6 +99,13 @@ TEST_CASE("a driver with only the required exports runs kernels, and names an ex
   const auto x = DeviceTensor<int>::upload(gpu, std::array{40});
   kernel.launch(Stream::create(gpu), {}, x);
   CHECK_REFUSED(gpu.capture([&] { kernel.launch(gpu, {}, x); }), missing_symbol, "lacks cuStream", "Capture");
+  CHECK_EQ(gpu.info().uuid + gpu.info().pci_address, "");
+  int host = 0;
+  CHECK_REFUSED((RegisteredTensor<int>::of(gpu, {&host, 1})), missing_symbol, "cuMemHostRegister");
+  CHECK_REFUSED(ManagedTensor<int>::uninitialized(gpu, {1}), missing_symbol, "cuMemAllocManaged");
+  CHECK_REFUSED(GrowingTensor<int>::reserve(gpu, {1}), missing_symbol, "cuMemGetAllocationGranularity");
+  CHECK_REFUSED(Texture::over(x), missing_symbol, "cuTexObjectCreate");
+  CHECK_REFUSED(context_limit(gpu, ContextLimit::heap_bytes), missing_symbol, "cuCtxGetLimit");
   kernel.launch(gpu, {}, x);
   CHECK_EQ(x.download(gpu)[0], 42);
 }

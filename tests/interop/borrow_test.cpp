@@ -1,4 +1,5 @@
 #include <barecuda/borrow.hpp>
+#include <barecuda/managed_tensor.hpp>
 #include <barecuda/raw/dlpack.hpp>
 #include <barecuda/raw/driver.hpp>
 #include <barecuda/tensor.hpp>
@@ -103,6 +104,21 @@ TEST_CASE("memory of another GPU is refused" * simulator_only()) {
   const auto there = DeviceTensor<float>::zeros(Gpu::open(1, {}, rig.options()), {4});
   CHECK_REFUSED((borrow(rig.open(), {.data = there.data(), .shape = {4}})), invalid_argument,
                 "on GPU 1, not GPU 0");
+}
+
+TEST_CASE("managed memory comes through DLPack to any GPU" * simulator_only()) {
+  const Rig rig({.devices = {{}, {}}});
+  const auto owner = ManagedTensor<int>::uninitialized(rig.open(), {1});
+  owner.write()[0] = 7;
+  std::int64_t extent = 1;
+  dl::Managed lent{.tensor = {.data = owner.data(),
+                              .device_type = dl::DeviceType::cuda_managed,
+                              .rank = 1,
+                              .type = {dl::Code::signed_integer, 32},
+                              .shape = &extent}};
+  const Gpu second = Gpu::open(1, {}, rig.options());
+  const TensorView<int> view(from_dlpack(second, reinterpret_cast<DLManagedTensorVersioned*>(&lent)));
+  CHECK(view.download(second) == Ints{7});
 }
 
 TEST_CASE_FIXTURE(Lender, "DLPack's strides, offset, read-only flag and deleter are honoured") {

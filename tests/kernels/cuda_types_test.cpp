@@ -37,5 +37,20 @@ TEST_CASE("CUDA's half types can stand in a signature, and a stand-in can take o
   CHECK(out.download(gpu) == std::vector{Half(1.0F), Half(2.0F), Half(3.0F)});
 }
 
+TEST_CASE("tensors and pinned buffers hold pairs of halves, and structs of them") {
+  struct Scaled {
+    __half2 scales;
+    int code;
+  };
+  static_assert(detail::PlainData<Scaled> && !detail::PlainData<std::vector<int>>);
+  const Rig rig;
+  const Gpu gpu = rig.open();
+  const auto pairs = DeviceTensor<__half2>::uninitialized(gpu, {2});
+  pairs.fill(gpu, __half2(Half(1.0F), Half(2.0F)));
+  auto pinned = PinnedBuffer<Scaled>::uninitialized(gpu, 1);
+  pairs.reinterpret<Scaled>().copy_to(gpu, pinned);
+  CHECK(pinned.read()[0].scales.y == Half(2.0F));
+}
+
 }  // namespace
 }  // namespace barecuda::test

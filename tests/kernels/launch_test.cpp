@@ -47,6 +47,35 @@ TEST_CASE("a Slice is a pointer and a count") {
   CHECK_EQ(sum.download(basic.gpu)[0], 7);
 }
 
+TEST_CASE("a Slice also fits one parameter of 16 bytes, as rustc passes it") {
+  using Last = void(Slice<const int>, int, Slice<int>);
+  const test::Rig rig;
+  const Gpu gpu = rig.open();
+  // It stores the last of `from`, plus `add`, as the last of `to`.
+  const auto module = Module::from_bytes(gpu, R"(.version 8.0
+    .target sm_75
+    .address_size 64
+    .visible .entry last(.param .align 8 .b8 from[16], .param .u32 add, .param .align 8 .b8 to[16]) {
+      .reg .b64 start, count; .reg .b32 value, more;
+      ld.param.u64 start, [from]; ld.param.u64 count, [from + 8]; mad.lo.u64 start, count, 4, start;
+      ld.u32 value, [start + -4]; ld.param.u32 more, [add]; add.u32 value, value, more;
+      ld.param.u64 start, [to]; ld.param.u64 count, [to + 8]; mad.lo.u64 start, count, 4, start;
+      st.u32 [start + -4], value;
+      ret;
+    })");
+  const auto from = DeviceTensor<int>::upload(gpu, std::array{1, 2, 3});
+  const auto to = DeviceTensor<int>::zeros(gpu, {2});
+  module.kernel<Last>("last").launch(gpu, {}, from, 10, to);
+  CHECK(to.download(gpu) == std::vector{0, 13});
+  rig.define<Last>("last", [](const testing::Grid&, Slice<const int> in, int add, Slice<int> out) {
+    out.data[out.size - 1] = in.data[in.size - 1] + add;
+  });
+  module.kernel<Last>("last").launch(gpu, {}, from, 20, to);
+  CHECK(to.download(gpu) == std::vector{0, 23});
+  CHECK_REFUSED((module.kernel<void(const int*, std::uint64_t, int, Slice<int>)>("last")),
+                signature_mismatch);
+}
+
 TEST_CASE("buffers behind a struct are ordered and kept through uses") {
   const test::Basic basic;
   const Stream other = Stream::create(basic.gpu);

@@ -83,6 +83,8 @@ Json examination_json(const Examination& found) {
                                       {"capability", to_string(device.capability)},
                                       {"sm_count", device.sm_count},
                                       {"memory_bytes", device.memory_bytes},
+                                      {"uuid", device.uuid},
+                                      {"pci_address", device.pci_address},
                                       {"allocator", device.memory_pools ? "pool" : "plain"},
                                       {"usable", found.usable(device)}});
   }
@@ -122,6 +124,7 @@ void print_examination(const Examination& found) {
         cat(device.name, ", compute capability ", device.capability, ", ", device.sm_count, " SMs, ",
             detail::bytes_text(device.memory_bytes), device.memory_pools ? ", pooled" : ", plain",
             " allocator", found.usable(device) ? "" : " (not usable)"));
+    print_labelled("", cat(device.uuid, " at ", device.pci_address));
   }
   if (found.diagnosis.error) print_labelled("problem", found.diagnosis.error->what());
   for (const auto& [library, info, error] : found.libraries) {

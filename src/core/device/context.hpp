@@ -61,6 +61,13 @@ class Context {
     if (function && driver_is_reachable()) report(function(args...), function.name);
   }
 
+  /// For the attributes that only some programs need; `info` has the rest.
+  [[nodiscard]] int attribute(raw::DeviceAttribute which) const {
+    int value = 0;
+    call(api.device_get_attribute, &value, which, device_);
+    return value;
+  }
+
   /// Throws in a forked child, and after a fatal fault.
   void require_usable() const {
     if (faulted() || process_state.load(std::memory_order_relaxed) == ProcessState::forked) [[unlikely]]

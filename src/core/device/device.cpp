@@ -4,7 +4,7 @@
 
 #include "base/fail.hpp"
 #include "base/os/lifetime.hpp"
-#include "core/order/resource.hpp"
+#include "core/core.hpp"
 
 namespace barecuda::detail {
 namespace {
@@ -68,6 +68,7 @@ void Device::count_wait() {
   require_unguarded("a wait");
   refuse_in_enqueue("a wait");
   ++waits_;
+  allocator.limit_spare(live_bytes_);
 }
 
 void Device::count_allocated(std::size_t bytes) noexcept {
@@ -97,12 +98,19 @@ StreamState::~StreamState() {
   if (driver_is_reachable()) device_->ordering.close(timeline);
 }
 
+void allow_peer(Device& owner, const Device& reader) { owner.allocator.allow_peer(reader.context); }
+
 Resource::Resource(std::shared_ptr<Device> owner) noexcept
     : device(std::move(owner)), context(device->context) {}
 
 Resource::~Resource() {
-  if (!release_ || !driver_is_reachable()) return;
-  or_log([&] { device->releases.add(device->ordering.hazards(history, true), std::move(release_)); });
+  Attachment* attached = attachment_;
+  if ((!release_ && attached == nullptr) || !driver_is_reachable()) return;
+  const auto after_uses = [&](std::function<void()> release) {
+    or_log([&] { device->releases.add(device->ordering.hazards(history, true), std::move(release)); });
+  };
+  if (attached != nullptr) after_uses([attached] { delete attached; });
+  if (release_) after_uses(std::move(release_));
   device->releases.collect_some();
 }
 

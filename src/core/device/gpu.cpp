@@ -1,5 +1,8 @@
 #include <barecuda/gpu.hpp>
 
+#include <algorithm>
+
+#include "base/host_memory.hpp"
 #include "core/core.hpp"
 #include "core/device/device.hpp"
 
@@ -32,6 +35,9 @@ MemoryInfo Gpu::memory() const {
   MemoryInfo memory{.pooled_bytes = device.allocator.pooled_bytes()};
   std::size_t total = 0;
   device.context.call(device.context.api.mem_get_info, &memory.free_bytes, &total);
+  // There the driver counts the page cache as used, though an allocation would take it back.
+  if (info().integrated && !device.context.driver.simulated())
+    memory.free_bytes = std::max(memory.free_bytes, std::min(detail::available_host_bytes(), total));
   return memory;
 }
 

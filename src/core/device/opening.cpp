@@ -111,7 +111,9 @@ Gpu open_gpu(Extent ordinal, const Profile& profile, const Options& options, Dev
   if (const int count = device_count(driver.api); ordinal >= count) refuse_ordinal(ordinal, count);
   const DeviceInfo info = describe_device(driver.api, static_cast<int>(ordinal));
   check_device(driver.info, info, check);
-  return Internals::gpu(std::make_shared<GpuState>(Device::open(driver, info), profile, options));
+  auto device = Device::open(driver, info);
+  if (!options.plain_memory) device->allocator.open_pool();
+  return Internals::gpu(std::make_shared<GpuState>(std::move(device), profile, options));
 }
 
 Diagnosis diagnose(const Profile& profile, const Options& options, DeviceCheck check) noexcept {

@@ -10,16 +10,32 @@ namespace barecuda::detail {
 namespace {
 constexpr std::size_t pinned_granule = std::size_t{2} << 20U;
 constexpr std::size_t pinned_cache_limit = std::size_t{256} << 20U;
+/// The pool of an integrated GPU keeps this fraction of the memory to spare: 256 MiB on a Jetson with 8 GiB.
+constexpr std::size_t integrated_spare_divisor = 32;
 }  // namespace
 
-Allocator::Allocator(const Context& context) : context_(context) {
-  if (!context.info.memory_pools) return;
-  const DriverScope scope(context);
-  const raw::PoolProperties properties{.location = {.id = context.info.ordinal}};
-  pool_ = OwnedPool::create(context, context.api.mem_pool_create, &properties);
+void Allocator::open_pool() {
+  const std::scoped_lock guard(pool_lock_);
+  if (pool() != nullptr || !context_.info.memory_pools) return;
+  const DriverScope scope(context_);
+  const raw::PoolProperties properties{.location = {.id = context_.info.ordinal}};
+  raw::Pool handle = nullptr;
+  context_.check(context_.attempt(context_.api.mem_pool_create, &handle, &properties),
+                 context_.api.mem_pool_create.name, "Options::plain_memory does without a pool");
+  OwnedPool made(context_, handle);
   // By default a pool empties at every wait, which makes the next allocation fifty times as slow.
   std::uint64_t keep = std::numeric_limits<std::uint64_t>::max();
-  context.call(context.api.mem_pool_set_attribute, pool(), raw::PoolAttribute::release_threshold, &keep);
+  context_.call(context_.api.mem_pool_set_attribute, handle, raw::PoolAttribute::release_threshold, &keep);
+  if (!peers_.empty()) context_.call(context_.api.mem_pool_set_access, handle, peers_.data(), peers_.size());
+  owned_pool_ = std::move(made);
+  pool_.store(handle, std::memory_order_release);
+}
+
+void Allocator::limit_spare(std::uint64_t live_bytes) const {
+  if (!context_.info.integrated || pool() == nullptr) return;
+  const DriverScope scope(context_);
+  std::uint64_t keep = live_bytes + context_.info.memory_bytes / integrated_spare_divisor;
+  context_.call(context_.api.mem_pool_set_attribute, pool(), raw::PoolAttribute::release_threshold, &keep);
 }
 
 Allocator::~Allocator() {
@@ -85,13 +101,21 @@ void Allocator::trim() {
 }
 
 void Allocator::allow_peer(const Context& reader) {
-  const std::scoped_lock guard(peers_lock_);
-  if (pool() == nullptr || !peers_asked_.insert(reader.info.ordinal).second) return;
+  const raw::AccessDescriptor access{.location = {.id = reader.info.ordinal}};
+  const std::scoped_lock guard(pool_lock_);
+  if (std::ranges::any_of(peers_, [&](const auto& peer) { return peer.location.id == access.location.id; }))
+    return;
   const DriverScope scope(context_);
   int possible = 0;
   context_.call(context_.api.device_can_access_peer, &possible, reader.info.ordinal, context_.info.ordinal);
-  const raw::AccessDescriptor access{.location = {.id = reader.info.ordinal}};
-  if (possible != 0) context_.call(context_.api.mem_pool_set_access, pool(), &access, 1);
+  if (possible == 0) return;
+  if (pool() != nullptr) context_.call(context_.api.mem_pool_set_access, pool(), &access, 1);
+  peers_.push_back(access);
+}
+
+std::vector<raw::AccessDescriptor> Allocator::peer_access() {
+  const std::scoped_lock guard(pool_lock_);
+  return peers_;
 }
 
 void Allocator::trim_pool() const {

@@ -1,8 +1,9 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <map>
-#include <set>
+#include <vector>
 
 #include "core/device/context.hpp"
 
@@ -11,13 +12,18 @@ namespace barecuda::detail {
 /// A device's private stream-ordered pool, where it has pools, and its cache of pinned host blocks.
 class Allocator {
  public:
-  explicit Allocator(const Context& context);
+  explicit Allocator(const Context& context) : context_(context) {}
   Allocator(const Allocator&) = delete;
   Allocator& operator=(const Allocator&) = delete;
   ~Allocator();
 
-  /// Null on a device without pools.
-  [[nodiscard]] raw::Pool pool() const noexcept { return pool_.get(); }
+  /// Makes the pool, unless it exists or the device has none.
+  void open_pool();
+  /// Null until then.
+  [[nodiscard]] raw::Pool pool() const noexcept { return pool_.load(std::memory_order_acquire); }
+  /// On a GPU that shares the host's memory, has the next wait give back most of what lies unused in the
+  /// pool.
+  void limit_spare(std::uint64_t live_bytes) const;
   [[nodiscard]] std::size_t pooled_bytes() const;
 
   /// The size that a request for pinned memory is rounded up to.
@@ -31,6 +37,8 @@ class Allocator {
   void trim();
   /// Lets another GPU reach the pool directly. Without that the driver stages a copy through the host.
   void allow_peer(const Context& reader);
+  /// The rights of those GPUs, for memory that is mapped outside the pool.
+  [[nodiscard]] std::vector<raw::AccessDescriptor> peer_access();
 
  private:
   using OwnedPool = Owned<raw::Pool, &raw::Driver::mem_pool_destroy>;
@@ -38,9 +46,10 @@ class Allocator {
   void free_pinned() noexcept;
 
   const Context& context_;
-  OwnedPool pool_{context_};
-  CacheLock peers_lock_;
-  std::set<int> peers_asked_;
+  CacheLock pool_lock_;  ///< For making the pool, and for `peers_`.
+  OwnedPool owned_pool_{context_};
+  std::atomic<raw::Pool> pool_ = nullptr;
+  std::vector<raw::AccessDescriptor> peers_;
   CacheLock pinned_lock_;
   std::multimap<std::size_t, void*> pinned_;
   std::size_t pinned_bytes_ = 0;

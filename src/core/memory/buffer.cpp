@@ -8,7 +8,6 @@
 
 namespace barecuda {
 namespace detail {
-namespace {
 
 std::size_t byte_size(Element element, const Shape& shape) {
   std::int64_t bytes = 0;
@@ -28,6 +27,8 @@ void set_bytes(const Stream& stream, const AnyView& view, unsigned char value) {
     context.call(context.api.memset_d8_async, address_of(view.data()), value, bytes, native);
   });
 }
+
+namespace {
 
 AnyView allocate_view(const Stream& stream, Element element, const Shape& shape, CallSite site,
                       Capture* capture) {

@@ -1,11 +1,17 @@
 #pragma once
 
+#include <barecuda/any_view.hpp>
 #include <barecuda/call_site.hpp>
 #include <barecuda/stream.hpp>
 
 #include "core/order/resource.hpp"
 
 namespace barecuda::detail {
+
+/// Throws if it overflows.
+std::size_t byte_size(Element element, const Shape& shape);
+/// Enqueues setting every byte of a contiguous view.
+void set_bytes(const Stream& stream, const AnyView& view, unsigned char value);
 
 /// One allocation of device memory. It goes back only after every stream that used it.
 class Buffer final : public Resource {

@@ -2,17 +2,13 @@
 
 #include <barecuda/detail/pinned_bytes.hpp>
 
-#include <algorithm>
-
 #include "base/fail.hpp"
 #include "base/overflow.hpp"
-#include "core/graph/capture.hpp"
 #include "core/order/gate.hpp"
 
 namespace barecuda::detail {
 
-PinnedBlock::PinnedBlock(const GpuState& gpu, std::size_t bytes)
-    : Resource(gpu.device), waiting_(gpu.waiting()) {
+PinnedBlock::PinnedBlock(const GpuState& gpu, std::size_t bytes) : HostVisible(gpu) {
   gpu.context.require_usable();
   Allocator& allocator = device->allocator;
   const std::size_t size = Allocator::pinned_size(bytes);
@@ -32,18 +28,6 @@ PinnedBlock::PinnedBlock(const GpuState& gpu, std::size_t bytes)
                       cat("cannot pin ", bytes_text(size), " of host memory"));
   }
   data_ = static_cast<std::byte*>(*pinned);
-  history.contended = true;  // The host waits for it, and should wait for no more than its own copies.
-}
-
-bool PinnedBlock::idle(bool write) const {
-  context.require_usable();
-  return std::ranges::all_of(device->ordering.hazards(history, write),
-                             [](const Point& use) { return use.timeline->poll(use.tick); });
-}
-
-void PinnedBlock::wait(bool write) const {
-  context.require_usable();
-  for (const Point& use : device->ordering.hazards(history, write)) use.timeline->wait(use.tick, waiting_);
 }
 
 PinnedBytes::PinnedBytes(const Stream& stream, Extent count, std::size_t element_bytes) {
@@ -58,19 +42,7 @@ PinnedBytes::PinnedBytes(const Stream& stream, Extent count, std::size_t element
   block_ = std::make_shared<PinnedBlock>(state_of(stream), size_);
 }
 
-void* PinnedBytes::host_access(bool write) const {
-  if (!block_) return nullptr;
-  if (const Capture* capture = Capture::on(*block_->device);
-      capture != nullptr && capture->has_recorded(*block_)) {
-    refuse_in_capture(*block_->device, "waiting for a pinned buffer that the capture uses",
-                      "read or write it between replays");
-  }
-  if (!block_->idle(write)) {
-    block_->device->count_wait();
-    block_->wait(write);
-  }
-  return block_->data();
-}
+void* PinnedBytes::host_access(bool write) const { return block_ ? block_->access(write) : nullptr; }
 
 bool PinnedBytes::ready(bool write) const { return !block_ || block_->idle(write); }
 

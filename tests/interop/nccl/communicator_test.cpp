@@ -71,6 +71,19 @@ TEST_CASE("collectives with several ranks, in any schedule" * simulator_only()) 
     on_each_rank(size, 60s, check_collectives, static_cast<std::uint64_t>(size - 2));
 }
 
+TEST_CASE("ranks in one process open their pools to each other, and to no other GPU" * simulator_only()) {
+  const Rig rig({.devices = {{}, {}, {}, {}}});
+  const std::array gpus{open_for_nccl(rig, 0), open_for_nccl(rig, 1), open_for_nccl(rig, 2),
+                        open_for_nccl(rig, 3)};
+  const auto alone = Communicator::join(gpus[3], CommunicatorId::create(gpus[3]), 0, 1, 60s);
+  const auto id = CommunicatorId::create(gpus[0]);
+  const auto join = [&](std::size_t rank) { return Communicator::join(gpus.at(rank), id, rank, 3, 60s); };
+  auto second = std::async(std::launch::async, join, 1);
+  auto third = std::async(std::launch::async, join, 2);
+  const std::array group{join(0), second.get(), third.get()};
+  CHECK_EQ(rig.simulator().calls("cuMemPoolSetAccess"), 6);
+}
+
 TEST_CASE("send and receive carry any element type" * simulator_only()) {
   on_each_rank(2, 60s, [](const Gpu& gpu, const Communicator& group) {
     const std::vector<std::int16_t> message{1, -2, 3};

@@ -6,8 +6,12 @@
 #include <barecuda/borrow.hpp>
 #include <barecuda/communicator.hpp>
 #include <barecuda/compile.hpp>
+#include <barecuda/context_limits.hpp>
+#include <barecuda/growing_tensor.hpp>
+#include <barecuda/managed_tensor.hpp>
 #include <barecuda/ops.hpp>
 #include <barecuda/raw/cublas.hpp>
+#include <barecuda/registered_tensor.hpp>
 #include <barecuda/testing/simulator.hpp>
 #include <fstream>
 #include <iostream>

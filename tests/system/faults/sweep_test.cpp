@@ -1,9 +1,15 @@
 // Whole scenarios, with the Nth driver call or host allocation failing, for every N.
 
 #include <barecuda/barecuda.hpp>
+#include <barecuda/context_limits.hpp>
+#include <barecuda/growing_tensor.hpp>
+#include <barecuda/managed_tensor.hpp>
+#include <barecuda/registered_tensor.hpp>
+#include <barecuda/texture.hpp>
 #include <barecuda/trace_range.hpp>
 
 #include <atomic>
+#include <deque>
 #include <functional>
 
 #include "support/basic.hpp"
@@ -60,6 +66,27 @@ std::vector<float> conditional_nodes(const test::Rig& rig) {
       .launch(gpu);
   side.call_on_host({reads(x)}, [] {});
   return x.download(gpu);
+}
+
+std::vector<float> other_kinds_of_memory(const test::Rig& rig) {
+  const auto gpu = Runtime<TestKernels>::open(find_gpu("3b:00.0", rig.options()), {}, rig.options());
+  set_context_limit(gpu, ContextLimit::stack_bytes, 2048);
+  // The memory outlives the scenario, in case the driver refuses to unregister it.
+  static std::deque<std::array<float, 2>> hosts;
+  const auto x = RegisteredTensor<float>::of(gpu, hosts.emplace_back(std::array{1.F, 2.F}));
+  auto rows = GrowingTensor<float>::reserve(gpu, {4, 1 << 19});
+  rows.grow_to(gpu, 1);
+  rows.grow_to(Stream::create(gpu), 2);
+  const auto y = rows.view().select(0, 1).slice(0, 0, 2);
+  gpu.load(TestKernels::basic).kernel<decltype(axpy)>("axpy").launch(gpu, {.block = 2}, y, x, 5, 2);
+  const auto result = ManagedTensor<float>::uninitialized(gpu, {2});
+  result.prefetch(gpu);
+  gpu.capture([&] {
+       static_cast<void>(Texture::copy_of(gpu, y));
+       Texture::over(result).copy_from(gpu, y);
+     })
+      .launch(gpu);
+  return {result.read()[0], result.read()[1]};
 }
 
 std::vector<float> planned_math(const test::Rig& rig, const Profile& profile) {
@@ -190,6 +217,12 @@ TEST_CASE("any driver call may fail under streams and graphs") {
 TEST_CASE("any host allocation may fail under streams and graphs") { sweep_allocations(streams_and_graphs); }
 TEST_CASE("any driver call may fail under conditional nodes") { sweep_driver_calls(conditional_nodes); }
 TEST_CASE("any host allocation may fail under conditional nodes") { sweep_allocations(conditional_nodes); }
+TEST_CASE("any driver call may fail under other kinds of memory") {
+  sweep_driver_calls(other_kinds_of_memory);
+}
+TEST_CASE("any host allocation may fail under other kinds of memory") {
+  sweep_allocations(other_kinds_of_memory);
+}
 TEST_CASE("any driver or library call may fail under vendor math") { sweep_driver_calls(vendor_math); }
 TEST_CASE("any host allocation may fail under vendor math") { sweep_allocations(vendor_math); }
 TEST_CASE("any driver call may fail under built-in math") { sweep_driver_calls(builtin_math); }

@@ -38,6 +38,15 @@ TEST_CASE("a program with no embedded image holds no zstd") {
   CHECK_FALSE(holds_zstd(program));
 }
 
+TEST_CASE("a program holds no kind of memory that it does not use") {
+  const std::string program = program_that_uses("module");
+  for (const char* message : {"has no managed memory", "cannot register host memory", "an axis to grow along",
+                              "axes of texels", "there is no context limit", "nor its PCI address"}) {
+    CAPTURE(message);
+    CHECK_EQ(program.find(message), std::string::npos);
+  }
+}
+
 TEST_CASE("a program holds the kernels of what it calls, and a zstd that nothing outside it can see") {
   const std::string program = program_that_uses("matmul");
   CHECK_EQ(projects_in(program), "CoreKernels, EpilogueKernels, GemmKernels");

@@ -62,6 +62,11 @@ void run_checked(const detail::StandIn& stand_in, const testing::Grid& grid,
   }
 }
 
+const ptx::Texture* find_texture(std::uint64_t handle) {
+  const auto found = machine().textures.all().find(handle);
+  return found == machine().textures.all().end() ? nullptr : found->second.get();
+}
+
 /// One launch, with copies of all that it will need when its turn comes.
 struct PendingLaunch {
   std::weak_ptr<Module> module;
@@ -105,10 +110,10 @@ struct PendingLaunch {
       if (!allocation.live || address - start > allocation.bytes + 255) return {};
       return {start, allocation.bytes, allocation.read_only || std::ranges::binary_search(read_only, start)};
     };
-    machine().warp_instructions +=
-        ptx::run(loaded.source->program(*entry),
-                 {grid, arguments, loaded.source_globals, find_region, set_condition,
-                  static_cast<std::uint32_t>(loaded.device->config.sm_count), resident_blocks, cooperative});
+    machine().warp_instructions += ptx::run(
+        loaded.source->program(*entry), {grid, arguments, loaded.source_globals, find_region, set_condition,
+                                         static_cast<std::uint32_t>(loaded.device->config.sm_count),
+                                         resident_blocks, cooperative, find_texture});
   }
 
   void operator()() const {

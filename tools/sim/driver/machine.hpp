@@ -33,6 +33,7 @@ struct Device {
   std::size_t plain_bytes = 0;
   std::size_t pool_used = 0;
   std::size_t pool_reserved = 0;
+  std::size_t pool_threshold = 0;              ///< A wait trims the pool to this.
   std::map<raw::Limit, std::size_t> limits{};  ///< Those that have been set.
 
   [[nodiscard]] std::size_t free_bytes() const noexcept {
@@ -244,6 +245,7 @@ raw::Address allocate(Allocation allocation);
 /// Throws `invalid_value` unless these bytes lie in one allocation, which it returns.
 const Allocation& require_range(raw::Address start, std::size_t bytes);
 void release(raw::Address address);
+void trim_pool(Device& device, std::size_t keep) noexcept;
 /// The allocation that holds the address, its end included; null if there is none.
 std::pair<const raw::Address, Allocation>* allocation_at(raw::Address address);
 bool guard_intact(raw::Address start, const Allocation& allocation);

@@ -81,6 +81,10 @@ const Allocation& require_range(raw::Address start, std::size_t bytes) {
   return found->second;
 }
 
+void trim_pool(Device& device, std::size_t keep) noexcept {
+  device.pool_reserved = std::clamp(keep, device.pool_used, device.pool_reserved);
+}
+
 bool guard_intact(raw::Address start, const Allocation& allocation) {
   if (!allocation.owns_bytes()) return true;
   const unsigned char* guard = bytes_at(start + allocation.bytes);
@@ -186,8 +190,9 @@ void api::mem_pool_destroy(Pool pool) {
   machine().pools.remove(pool);
 }
 
-void api::mem_pool_set_attribute(Pool pool, PoolAttribute attribute, void* /*value*/) {
-  require(machine().pools.at(pool) && attribute == PoolAttribute::release_threshold);
+void api::mem_pool_set_attribute(Pool pool, PoolAttribute attribute, void* value) {
+  require(attribute == PoolAttribute::release_threshold);
+  machine().pools.at(pool)->device->pool_threshold = *static_cast<const std::uint64_t*>(value);
 }
 
 void api::mem_pool_get_attribute(Pool pool, PoolAttribute attribute, void* value) {
@@ -195,14 +200,12 @@ void api::mem_pool_get_attribute(Pool pool, PoolAttribute attribute, void* value
   *static_cast<std::uint64_t*>(value) = machine().pools.at(pool)->device->pool_reserved;
 }
 
-void api::mem_pool_set_access(Pool pool, const AccessDescriptor* access, Size /*count*/) {
-  require(machine().pools.at(pool)->device != &device_at(access->location.id));
+void api::mem_pool_set_access(Pool pool, const AccessDescriptor* access, Size count) {
+  for (const AccessDescriptor& peer : std::span(access, count))
+    require(machine().pools.at(pool)->device != &device_at(peer.location.id));
 }
 
-void api::mem_pool_trim_to(Pool pool, Size keep) {
-  Device& device = *machine().pools.at(pool)->device;
-  device.pool_reserved = std::clamp(keep, device.pool_used, device.pool_reserved);
-}
+void api::mem_pool_trim_to(Pool pool, Size keep) { trim_pool(*machine().pools.at(pool)->device, keep); }
 
 void api::mem_alloc_from_pool_async(Address* address, Size bytes, Pool pool, Stream stream) {
   sim::Stream& on = stream_at(stream);

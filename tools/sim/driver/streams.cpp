@@ -192,7 +192,9 @@ void api::stream_destroy(Stream stream) {
 void api::stream_synchronize(Stream stream) {
   forbid_in_capture(stream_at(stream));
   forbid_unsafe_call();
+  Device& device = *stream_at(stream).device;
   run(TaskRef(stream_at(stream).last));
+  trim_pool(device, device.pool_threshold);
 }
 
 void api::stream_query(Stream stream) {
@@ -241,7 +243,11 @@ void api::event_record(Event event, Stream stream) {
 
 void api::event_query(Event event) { poll(TaskRef(settled_event(event).task)); }
 
-void api::event_synchronize(Event event) { run(TaskRef(settled_event(event).task)); }
+void api::event_synchronize(Event event) {
+  Device& device = *settled_event(event).device;
+  run(TaskRef(settled_event(event).task));
+  trim_pool(device, device.pool_threshold);
+}
 
 void api::event_elapsed_time(float* milliseconds, Event start, Event end) {
   const TaskRef first = settled_event(start).task;

@@ -20,9 +20,9 @@ const Opcode* find_opcode(std::string_view name, bool floating) {
   };
   // Arithmetic opcodes such as `add` are in two families, and the type chooses.
   if (const Opcode* found = search(floating ? floating_opcodes() : integer_opcodes())) return found;
-  for (const auto family :
-       {move_opcodes, bit_opcodes, comparison_opcodes, conversion_opcodes, memory_opcodes, control_opcodes,
-        call_opcodes, atomic_opcodes, async_opcodes, collective_opcodes, matrix_opcodes, mbarrier_opcodes}) {
+  for (const auto family : {move_opcodes, bit_opcodes, comparison_opcodes, conversion_opcodes, memory_opcodes,
+                            control_opcodes, call_opcodes, atomic_opcodes, async_opcodes, collective_opcodes,
+                            matrix_opcodes, mbarrier_opcodes, texture_opcodes}) {
     if (const Opcode* found = search(family())) return found;
   }
   return nullptr;

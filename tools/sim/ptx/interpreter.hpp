@@ -10,6 +10,7 @@
 #include <span>
 
 #include "sim/ptx/program.hpp"
+#include "sim/ptx/texture.hpp"
 
 namespace barecuda::sim::ptx {
 
@@ -53,6 +54,8 @@ struct Launch {
   u32 sm_count = 1;
   u64 resident_blocks = 1;  ///< How many the GPU would hold at once.
   bool cooperative = false;
+  /// Null if there is no such texture object. Many threads call it at once.
+  const Texture* (*find_texture)(u64 handle) = nullptr;
 };
 
 /// Runs a grid to its end, with the same result every time. Throws `std::runtime_error` for a fault, naming

@@ -191,7 +191,9 @@ class BodyParser {
     if (reader_.take("[")) {
       operand = read_simple_operand();
       operand.kind = address;
-      reader_.skip_past("]");  // Textures and tensor maps have coordinates here.
+      // Textures and tensor maps have coordinates here.
+      if (reader_.take(",") && reader_.take("{")) operand.items = read_operands("}", false);
+      reader_.skip_past("]");
     } else if (reader_.take("{")) {
       operand = {.kind = list, .items = read_operands("}", false)};
     } else if (reader_.take("(")) {

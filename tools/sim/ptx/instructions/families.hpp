@@ -24,6 +24,7 @@ std::span<const Opcode> matrix_opcodes();
 std::span<const Opcode> mbarrier_opcodes();
 std::span<const Opcode> memory_opcodes();
 std::span<const Opcode> move_opcodes();
+std::span<const Opcode> texture_opcodes();
 
 // Each of these calls a generic lambda with a value of the host type in which PTX's type is computed.
 

@@ -1,0 +1,2 @@
+barecuda_test(memory_kinds GPU)
+target_link_libraries(test_memory_kinds PRIVATE barecuda_test_basic)
