@@ -51,7 +51,8 @@ raw::ArrayDescriptor texel_extents(const AnyView& view, int channels) {
   return {extent(0), extent(1), extent(2), texel_format(view.dtype()), static_cast<unsigned>(channels)};
 }
 
-raw::TextureDescriptor texture_sampling(DType type, const TextureOptions& options) {
+raw::TextureDescriptor texture_sampling(const AnyView& view, const TextureOptions& options) {
+  const DType type = view.dtype();
   const bool floats = type == DType::f32 || type == DType::f16;
   const bool linear = options.filter == TextureFilter::linear;
   require_of_texture(!options.normalized_values || (!floats && size_of(type) <= 2),
@@ -68,6 +69,8 @@ raw::TextureDescriptor texture_sampling(DType type, const TextureOptions& option
                        "wraps or mirrors only normalised coordinates; set normalized_coordinates");
     return edge == TextureEdge::wrap ? raw::AddressMode::wrap : raw::AddressMode::mirror;
   });
+  // The GPU samples one axis as the edge of a single row, which a border on y would blend with zeros.
+  if (texel_extents(view, options.channels).height == 0) sampling.address_modes[1] = raw::AddressMode::clamp;
   return sampling;
 }
 
@@ -159,7 +162,7 @@ Texture::Texture(AnyView texels, const TextureOptions& options, bool in_array)
                : texels_in_place(context, texels_, options);
   // No other kind of attachment exists.
   auto& objects = static_cast<TextureObjects&>(memory.attach(std::make_unique<TextureObjects>(context)));
-  handle_ = objects.get(resource, texture_sampling(texels_.dtype(), options), texels_.shape());
+  handle_ = objects.get(resource, texture_sampling(texels_, options), texels_.shape());
 }
 
 Texture Texture::over(const AnyView& view, const TextureOptions& options) {

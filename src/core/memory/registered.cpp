@@ -8,11 +8,19 @@
 namespace barecuda::detail {
 namespace {
 
-std::string why_not_registered(raw::Result result, std::size_t bytes, bool read_only_flag) {
-  if (result == raw::Result::out_of_memory) return cat("cannot pin ", bytes_text(bytes), " of host memory");
-  if (result != raw::Result::invalid_value && result != raw::Result::operating_system) return "";
-  return cat("these ", bytes, " bytes must be ordinary host memory that is not pinned yet",
-             read_only_flag ? "" : ", and writable", "; otherwise upload them");
+[[noreturn]] void refuse_registration(const Context& context, raw::Result result, std::size_t bytes,
+                                      bool as_read_only) {
+  if (result == raw::Result::host_memory_already_registered) {
+    fail(ErrorKind::invalid_argument,
+         "some of this host memory is pinned already; register it once, and take views of that tensor");
+  }
+  if (result == raw::Result::invalid_value) {
+    fail(ErrorKind::invalid_argument, "the driver cannot register these ", bytes,
+         " bytes, which must be ordinary host memory that is not pinned yet",
+         as_read_only ? "" : ", and writable", "; upload them instead");
+  }
+  context.raise(result, context.api.mem_host_register.name,
+                cat("pinning ", bytes_text(bytes), " of host memory"));
 }
 
 class RegisteredBlock final : public HostVisible {
@@ -35,12 +43,7 @@ class RegisteredBlock final : public HostVisible {
       driver.release(driver.api.mem_host_unregister, start);
     };
     const raw::Result result = context.attempt(context.api.mem_host_register, start, host.size(), flags);
-    if (result == raw::Result::host_memory_already_registered) {
-      fail(ErrorKind::invalid_argument,
-           "some of this host memory is pinned already; register it once, and take views of that tensor");
-    }
-    context.check(result, context.api.mem_host_register.name,
-                  why_not_registered(result, host.size(), read_only));
+    if (result != raw::Result::success) refuse_registration(context, result, host.size(), read_only);
     on_release(std::move(release));
     data_ = static_cast<std::byte*>(start);
     context.call(context.api.mem_host_get_device_pointer, &mapped_, start, 0);

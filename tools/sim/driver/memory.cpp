@@ -140,6 +140,7 @@ void api::mem_host_register(void* block, Size bytes, unsigned flags) {
   forbid_unsafe_call();
   require(block != nullptr && bytes != 0);
   const Address start = address_from(block);
+  require(allocation_at(start) == nullptr || allocation_at(start)->second.kind == Kind::registered);
   const auto next = machine().memory.lower_bound(start);
   require(allocation_at(start) == nullptr && (next == machine().memory.end() || next->first - start >= bytes),
           Result::host_memory_already_registered);

@@ -43,6 +43,10 @@ struct Sampler {
   u32 lane;
   const Texture& texture;
 
+  /// An array of one axis is sampled as one row, at y = 0.
+  [[nodiscard]] u32 axes() const noexcept {
+    return texture.type == raw::ResourceType::linear ? 1 : std::max(texture.rank, 2U);
+  }
   [[nodiscard]] bool normalised() const noexcept {
     return (texture.sampling.flags & raw::texture_normalized_coordinates) != 0;
   }
@@ -54,7 +58,7 @@ struct Sampler {
   }
 
   [[nodiscard]] Texel at(TexelIndex index) const {
-    for (u32 axis = 0; axis < texture.rank; ++axis) {
+    for (u32 axis = 0; axis < axes(); ++axis) {
       index[axis] = addressed(index[axis], static_cast<s64>(texture.extents[axis]), mode(axis));
       if (index[axis] < 0) return std::bit_cast<Texel>(texture.sampling.border);
     }
@@ -78,7 +82,7 @@ struct Sampler {
     const bool linear = texture.sampling.filter == raw::FilterMode::linear;
     TexelIndex first{};
     std::array<double, 3> fractions{};
-    for (u32 axis = 0; axis < texture.rank; ++axis) {
+    for (u32 axis = 0; axis < axes(); ++axis) {
       double place = std::isnan(coordinates[axis]) ? 0 : std::clamp<double>(coordinates[axis], -1e9, 1e9);
       if (normalised()) place *= static_cast<double>(texture.extents[axis]);
       if (linear) place = std::floor((place - 0.5) * 256 + 0.5) / 256;
@@ -88,10 +92,10 @@ struct Sampler {
     if (!linear) return at(first);
 
     std::array<double, 4> sums{};
-    for (u32 corner = 0; corner < 1U << texture.rank; ++corner) {
+    for (u32 corner = 0; corner < 1U << axes(); ++corner) {
       TexelIndex index = first;
       double weight = 1;
-      for (u32 axis = 0; axis < texture.rank; ++axis) {
+      for (u32 axis = 0; axis < axes(); ++axis) {
         const bool upper = (corner >> axis & 1U) != 0;
         index[axis] += upper ? 1 : 0;
         weight *= upper ? fractions[axis] : 1 - fractions[axis];
