@@ -1,6 +1,7 @@
 #include "cli/audit.hpp"
 
 #include <algorithm>
+#include <array>
 #include <barecuda/probe.hpp>
 #include <cstdio>
 #include <memory>
@@ -20,6 +21,14 @@ struct AuditArguments {
   GpuFlags gpu{};
 };
 
+/// " (from GCC 12.1)", for the versions of libstdc++'s symbols that a C++20 compiler can ask for.
+std::string first_gcc_with(Version glibcxx) {
+  constexpr int first = 26;
+  constexpr std::array releases{"9.1", "9.2", "9.3", "11.1", "12.1", "13.1", "13.2", "14.1", "15.1"};
+  const auto index = static_cast<std::size_t>(glibcxx.patch - first);
+  return index < releases.size() ? detail::cat(" (from GCC ", releases[index], ')') : "";
+}
+
 /// Writes each finding as text and as JSON at once.
 class Audit {
   using Json = detail::Json;
@@ -28,8 +37,9 @@ class Audit {
   explicit Audit(const AuditArguments& arguments)
       : arguments_(arguments),
         profile_(arguments.gpu.profile()),
+        name_(detail::path_text(arguments.binary)),
         bytes_(detail::read_file(arguments.binary, std::size_t{16} << 30U)),
-        binary_(toolchain::Binary::read(bytes_, arguments.binary.native())) {}
+        binary_(toolchain::Binary::read(bytes_, name_)) {}
 
   Exit run() {
     report_libraries();
@@ -60,15 +70,52 @@ class Audit {
   }
 
   void report_libraries() {
-    json_ = {{"file", arguments_.binary.native()},
+    json_ = {{"file", name_},
              {"bytes", bytes_.size()},
-             {"libraries", list(binary_.needed)},
+             {"system", binary_.linkage.windows ? "windows" : "linux"},
+             {"libraries", list(binary_.linkage.needed)},
              {"nvidia_libraries", list(binary_.nvidia)}};
     line(arguments_.binary, ", ", detail::bytes_text(bytes_.size()));
-    line("Links: ", binary_.needed.empty() ? "no shared library" : detail::join(binary_.needed));
+    line("Links: ",
+         binary_.linkage.needed.empty() ? "no shared library" : detail::join(binary_.linkage.needed));
+    binary_.linkage.windows ? report_compiler_dlls() : report_versions();
     line("NVIDIA libraries linked: ", binary_.nvidia.empty() ? "none" : detail::join(binary_.nvidia));
     if (binary_.nvidia.empty()) return;
     line("  Take them off the link line, and load what is needed at run time through the Profile.");
+  }
+
+  /// What decides whether a Linux program starts on another machine.
+  void report_versions() {
+    const auto newest = [&](const char* family, const char* key) {
+      const auto found = binary_.linkage.versions.find(family);
+      const auto version =
+          found != binary_.linkage.versions.end() ? std::optional(found->second) : std::nullopt;
+      json_.emplace_back(key, version ? Json(to_string(*version)) : Json());
+      return version;
+    };
+    const auto glibc = newest("GLIBC", "glibc");
+    const auto library = newest("GLIBCXX", "glibcxx");
+    const auto runtime = newest("CXXABI", "cxxabi");
+    line("Needs glibc: ", glibc ? detail::cat(*glibc, " or newer") : "no");
+    if (!library && !runtime) return line("Needs libstdc++: no");
+    std::vector<std::string> versions;
+    if (library) versions.push_back(detail::cat("GLIBCXX_", *library, first_gcc_with(*library)));
+    if (runtime) versions.push_back(detail::cat("CXXABI_", *runtime));
+    line("Needs libstdc++: ", detail::join(versions, " and "));
+    line("  To run where that is older, link with -static-libstdc++ -static-libgcc.");
+  }
+
+  void report_compiler_dlls() {
+    std::vector<std::string> dlls;
+    for (const std::string& dll : binary_.linkage.needed) {
+      for (const char* prefix :
+           {"libstdc++", "libc++", "libgcc", "libunwind", "libwinpthread", "vcruntime", "msvcp1"}) {
+        if (detail::fold(dll).starts_with(prefix)) dlls.push_back(dll);
+      }
+    }
+    json_.emplace_back("compiler_libraries", list(dlls));
+    line("Needs the compiler's DLLs: ", dlls.empty() ? "no" : detail::join(dlls));
+    if (!dlls.empty()) line("  Windows does not have them. Ship them, or link with -static (for MSVC, /MT).");
   }
 
   void report_areas() {
@@ -150,6 +197,7 @@ class Audit {
 
   const AuditArguments& arguments_;
   Profile profile_;
+  std::string name_;
   std::string bytes_;
   toolchain::Binary binary_;
   std::string text_;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "base/elf.hpp"
 #include "cli/toolchain/project.hpp"
 #include "kernels/image/formats.hpp"
 #include "kernels/image/region.hpp"
@@ -13,43 +12,6 @@ namespace {
 
 using detail::Region;
 
-template <class Record>
-std::vector<Record> read_table(const Region& file, std::uint64_t offset, std::uint64_t count,
-                               std::string_view what) {
-  const Region table = file.part(offset, count * sizeof(Record), what);
-  std::vector<Record> records;
-  for (std::size_t at = 0; at < table.size(); at += sizeof(Record))
-    records.push_back(table.read<Record>(at, what));
-  return records;
-}
-
-/// Read through the segments, as the dynamic loader does, since a file may have no sections.
-std::vector<std::string> needed_libraries(const Region& file, const Elf64_Ehdr& header) {
-  const auto segments = read_table<Elf64_Phdr>(file, header.e_phoff, header.e_phnum, "the segment table");
-  for (const Elf64_Phdr& segment : segments) file.require(segment.p_offset, segment.p_filesz, "a segment");
-  const auto dynamic = std::ranges::find(segments, Elf64_Word{PT_DYNAMIC}, &Elf64_Phdr::p_type);
-  if (dynamic == segments.end()) return {};
-
-  auto tags = read_table<Elf64_Dyn>(file, dynamic->p_offset, dynamic->p_filesz / sizeof(Elf64_Dyn),
-                                    "the dynamic section");
-  tags.erase(std::ranges::find(tags, DT_NULL, &Elf64_Dyn::d_tag), tags.end());
-  const auto strings = std::ranges::find(tags, DT_STRTAB, &Elf64_Dyn::d_tag);
-  const auto home = std::ranges::find_if(segments, [&](const Elf64_Phdr& segment) {
-    return strings != tags.end() && segment.p_type == PT_LOAD &&
-           strings->d_un.d_ptr - segment.p_vaddr < segment.p_filesz;
-  });
-  if (home == segments.end()) file.damaged("its dynamic section has no string table");
-
-  const Region loaded = file.part(home->p_offset, home->p_filesz, "a segment");
-  std::vector<std::string> needed;
-  for (const Elf64_Dyn& tag : tags) {
-    if (tag.d_tag != DT_NEEDED) continue;
-    needed.emplace_back(
-        loaded.string(strings->d_un.d_ptr - home->p_vaddr + tag.d_un.d_val, "a library's name"));
-  }
-  return needed;
-}
-
 /// The runtime's table of errors, which stays even in a stripped program that g++ linked. Each text is sought
 /// with the NUL that ends it, and is followed by something else here, so this program does not find itself.
 bool holds_cuda_runtime(std::string_view bytes) {
@@ -57,17 +19,6 @@ bool holds_cuda_runtime(std::string_view bytes) {
       "cudaErrorInsufficientDriver|CUDA driver version is insufficient for CUDA runtime version|", '|');
   return std::ranges::all_of(std::span(texts).first(2), [&](std::string_view text) {
     return bytes.find(cat(text, '\0')) != std::string_view::npos;
-  });
-}
-
-/// nvcc gives every host object this section, and the runtime that it links registers what is in it.
-bool uses_cuda_runtime(const Region& file, const Elf64_Ehdr& header) {
-  const auto sections = read_table<Elf64_Shdr>(file, header.e_shoff, header.e_shnum, "the section table");
-  if (header.e_shstrndx >= sections.size()) return false;
-  const Elf64_Shdr& table = sections[header.e_shstrndx];
-  const Region names = file.part(table.sh_offset, table.sh_size, "the section names");
-  return std::ranges::any_of(sections, [&](const Elf64_Shdr& section) {
-    return names.string(section.sh_name, "a section's name") == ".nvFatBinSegment";
   });
 }
 
@@ -149,31 +100,25 @@ bool is_nvidia_library(std::string_view file) {
   // "libcu" and "libnv" alone would take in libcurl, libcups and libnvme.
   constexpr std::string_view stems =
       "cuda cublas cudnn cufft cufile curand cusolver cusparse cutensor cupti cuquantum cudss cudla nccl npp "
-      "nvidia "
-      "nvrtc nvjitlink nvfatbin nvblas nvjpeg nvinfer nvonnxparser nvtoolsext nvvm nvshmem nvcuvid nvcomp "
+      "nvidia nvcuda nvml nvapi nvencodeapi nvrtc nvjitlink nvfatbin nvblas nvjpeg nvinfer nvonnxparser "
+      "nvtoolsext nvvm nvshmem nvcuvid nvcomp "
       "nvperf";
   const std::string name = detail::fold(file.substr(file.rfind('/') + 1));
-  return std::ranges::any_of(detail::split(stems, ' '),
-                             [&](auto stem) { return name.starts_with(cat("lib", stem)); });
+  return std::ranges::any_of(detail::split(stems, ' '), [&](auto stem) {
+    return name.starts_with(cat(name.ends_with(".dll") ? "" : "lib", stem));
+  });
 }
 
 Binary Binary::read(std::string_view bytes, std::string_view label) {
   const Region file(bytes, label, ErrorKind::invalid_file);
-  const auto header =
-      bytes.starts_with(detail::elf_magic) ? file.read<Elf64_Ehdr>(0, "the ELF header") : Elf64_Ehdr{};
-  if (header.e_machine == EM_CUDA)
-    fail(ErrorKind::invalid_file, label, " is a cubin; use `barecuda kernels inspect`");
-  if (header.e_ident[EI_CLASS] != ELFCLASS64 || (header.e_type != ET_EXEC && header.e_type != ET_DYN)) {
-    fail(ErrorKind::invalid_file, label,
-         " is not a 64-bit Linux program or shared library; give the linked file itself");
-  }
-
-  Binary binary{.needed = needed_libraries(file, header), .areas = find_areas(file)};
-  std::ranges::copy_if(binary.needed, std::back_inserter(binary.nvidia), is_nvidia_library);
-  const bool shared_runtime =
-      std::ranges::any_of(binary.nvidia, [](auto& name) { return name.starts_with("libcudart"); });
-  if ((uses_cuda_runtime(file, header) || holds_cuda_runtime(bytes)) && !shared_runtime)
-    binary.nvidia.emplace_back("libcudart_static.a");
+  Binary binary{.linkage = (bytes.starts_with("MZ") ? read_pe_linkage : read_elf_linkage)(file, label),
+                .areas = find_areas(file)};
+  std::ranges::copy_if(binary.linkage.needed, std::back_inserter(binary.nvidia), is_nvidia_library);
+  const bool shared_runtime = std::ranges::any_of(binary.nvidia, [](const std::string& name) {
+    return detail::fold(name).find("cudart") != std::string::npos;
+  });
+  if ((binary.linkage.has_fatbin_section || holds_cuda_runtime(bytes)) && !shared_runtime)
+    binary.nvidia.emplace_back(binary.linkage.windows ? "cudart_static.lib" : "libcudart_static.a");
   return binary;
 }
 

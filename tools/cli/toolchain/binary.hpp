@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cli/toolchain/common.hpp"
+#include "cli/toolchain/linkage.hpp"
 
 namespace barecuda::toolchain {
 
@@ -19,12 +20,12 @@ struct FoundArea {
 
 /// What a program or shared library holds. Stripping it changes nothing here.
 struct Binary {
-  std::vector<std::string> needed{};
-  /// Those of `needed` that are NVIDIA's, and the CUDA runtime if it is linked statically.
+  Linkage linkage{};
+  /// The libraries that it needs which are NVIDIA's, and the CUDA runtime if it is linked statically.
   std::vector<std::string> nvidia{};
   std::vector<FoundArea> areas{};
 
-  /// Throws `invalid_file` unless `bytes` is a whole 64-bit ELF file whose images have their recorded
+  /// Throws `invalid_file` unless `bytes` is a whole 64-bit ELF or PE file whose images have their recorded
   /// digests.
   static Binary read(std::string_view bytes, std::string_view label);
 };
