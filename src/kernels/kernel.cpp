@@ -17,8 +17,8 @@ using Axes3 = std::array<unsigned, 3>;
 constexpr unsigned portable_cluster_blocks = 8;
 
 template <class... Parts>
-[[noreturn, gnu::cold, gnu::noinline]] void refuse_launch(const KernelState& kernel, ErrorKind kind,
-                                                          const Parts&... parts) {
+[[noreturn]] BARECUDA_COLD BARECUDA_NOINLINE void refuse_launch(const KernelState& kernel, ErrorKind kind,
+                                                                const Parts&... parts) {
   fail(kind, "cannot launch '", kernel.info.name, "': ", parts...);
 }
 
@@ -29,19 +29,19 @@ std::uint64_t volume(const Axes3& axes) noexcept { return std::uint64_t{axes[0]}
 // The checks below are on every launch's path. Their refusals take values, so that nothing is spilled for
 // them.
 
-[[noreturn, gnu::cold, gnu::noinline]] void refuse_axis(const KernelState& kernel, const char* what,
-                                                        char axis, std::int64_t extent, int least,
-                                                        int limit) {
+[[noreturn]] BARECUDA_COLD BARECUDA_NOINLINE void refuse_axis(const KernelState& kernel, const char* what,
+                                                              char axis, std::int64_t extent, int least,
+                                                              int limit) {
   refuse_launch(kernel, ErrorKind::invalid_argument, what, ' ', axis, " is ", extent, ", outside ", least,
                 " to ", limit, extent > limit ? "; move work to another axis, or loop in the kernel" : "");
 }
 
-[[noreturn, gnu::cold, gnu::noinline]] void refuse_block(const KernelState& kernel, Axes3 block) {
+[[noreturn]] BARECUDA_COLD BARECUDA_NOINLINE void refuse_block(const KernelState& kernel, Axes3 block) {
   refuse_launch(kernel, ErrorKind::invalid_argument, "a block of ", axes_text(block), " exceeds the ",
                 kernel.info.max_threads, " threads that its registers and launch bounds allow");
 }
 
-[[noreturn, gnu::cold, gnu::noinline]] void refuse_shared(const KernelState& kernel, Extent bytes) {
+[[noreturn]] BARECUDA_COLD BARECUDA_NOINLINE void refuse_shared(const KernelState& kernel, Extent bytes) {
   refuse_launch(kernel, ErrorKind::invalid_argument, bytes, " bytes of dynamic shared memory exceed the ",
                 kernel.max_dynamic_shared, " that this GPU has beside its ", kernel.info.static_shared_bytes,
                 " static bytes");
@@ -134,8 +134,8 @@ std::string broken_bound(const raw::LaunchConfig& config, raw::Result result) {
              " blocks fit on every GPU, and resident_clusters() tells whether more do");
 }
 
-[[noreturn, gnu::cold]] void raise_launch(const KernelState& kernel, const raw::LaunchConfig& config,
-                                          raw::Result result, const char* call) {
+[[noreturn]] BARECUDA_COLD void raise_launch(const KernelState& kernel, const raw::LaunchConfig& config,
+                                             raw::Result result, const char* call) {
   // A fault that shows here is an earlier kernel's, so this one must not be blamed.
   kernel.module->context.raise(
       result, call,

@@ -20,12 +20,12 @@ RecordSet read_shipped(const ShippedTuning& shipped) {
   if (!shipped.content.empty()) {
     fail(ErrorKind::invalid_argument, "a shipped tuning store has both a file and content; give one");
   }
-  return parse_records(read_file(shipped.file), shipped.file);
+  return parse_records(read_file(shipped.file), path_text(shipped.file));
 }
 
 RecordSet read_own(const std::filesystem::path& file) {
   try {
-    return parse_records(read_if_present(file), file);
+    return parse_records(read_if_present(file), path_text(file));
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::invalid_file) throw;
     fail(ErrorKind::invalid_file, "the tuning file is damaged: ", error.what(), "; mend it or move it away");

@@ -51,7 +51,9 @@ TEST_CASE("search folders start at the profile's own folder") {
   const test::TempDir folder;
   const Profile profile =
       Profile::from_file(folder.write("etc/p.json", R"({"search_folders": ["../lib", " /opt/x "]})"));
-  CHECK(profile.search_folders == std::vector<std::filesystem::path>{folder.path() / "lib", "/opt/x"});
+  const std::filesystem::path rooted =
+      folder.path().root_name() / "/opt/x";  // On Windows, on the same drive.
+  CHECK(profile.search_folders == std::vector{folder.path() / "lib", rooted});
 }
 
 TEST_CASE("a bad profile is refused with its cause") {
@@ -81,17 +83,17 @@ TEST_CASE("options cannot widen a profile") {
 }
 
 TEST_CASE("options come from the environment only when asked") {
-  ::setenv("BARECUDA_TIER", "SM_80", 1);
-  ::setenv("BARECUDA_CUBLASLT", "/opt/libcublasLt.so.13", 1);
-  ::setenv("BARECUDA_TRACE", "wait, poison", 1);
+  test::set_variable("BARECUDA_TIER", "SM_80");
+  test::set_variable("BARECUDA_CUBLASLT", "/opt/libcublasLt.so.13");
+  test::set_variable("BARECUDA_TRACE", "wait, poison");
   const Options options = Options::from_environment();
   CHECK(options.tier_limit == Tier::sm80);
   CHECK(options.library_paths.at(0).library == Library::cublas_lt);
   CHECK(options.tracing.poison_memory);
   CHECK_FALSE(options.tracing.time_work);
 
-  ::setenv("BARECUDA_FORCE_JIT", "maybe", 1);
+  test::set_variable("BARECUDA_FORCE_JIT", "maybe");
   CHECK_REFUSED(Options::from_environment(), invalid_argument, "BARECUDA_FORCE_JIT", "1 or 0");
   for (const char* name : {"BARECUDA_TIER", "BARECUDA_CUBLASLT", "BARECUDA_TRACE", "BARECUDA_FORCE_JIT"})
-    ::unsetenv(name);
+    test::set_variable(name, std::nullopt);
 }

@@ -63,6 +63,8 @@ TEST_CASE("text is decoded from what editors save") {
 
 TEST_CASE("SHA-256 agrees with sha256sum at every kind of length") {
   const test::TempDir folder;
+  CHECK_EQ(detail::sha256("abc"), "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
+  if (test::is_windows) return;  // It has no sha256sum.
   std::mt19937 random(1);
   for (const std::size_t length : {0U, 3U, 55U, 56U, 63U, 64U, 65U, 119U, 120U, 100000U}) {
     std::string bytes(length, '\0');

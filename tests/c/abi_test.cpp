@@ -47,7 +47,7 @@ TEST_CASE("the header declares, the library exports and the tests call every lis
   CHECK(listed == names_in(source_text("include/barecuda/barecuda.h"), R"([ \n](barecuda_\w+)\()"));
   std::string tests;
   for (const auto& entry : std::filesystem::directory_iterator(source_dir() / "tests/c")) {
-    if (entry.path().extension() != ".txt") tests += source_text(entry.path());
+    if (entry.is_regular_file() && entry.path().extension() != ".txt") tests += source_text(entry.path());
   }
   const auto called = names_in(tests, R"((barecuda_\w+))");
   void* library = detail::os::open_library(C_LIBRARY);

@@ -10,6 +10,7 @@
 #include "base/file.hpp"
 #include "support/alone.hpp"
 #include "support/basic.hpp"
+#include "support/paths.hpp"
 
 using namespace barecuda;
 
@@ -38,17 +39,20 @@ TEST_CASE("each way that cuInit fails has its own advice" * test::simulator_only
     rig.simulator().fail("cuInit", status);
     (void)rig.open();
   };
-  CHECK_REFUSED(open_after(34), broken_driver, "libbarecuda-sim-driver.so", "stub");
-  CHECK_REFUSED(open_after(802), broken_driver, "fabricmanager");
-  CHECK_REFUSED(open_after(803), broken_driver, "release 580.00", "kernel module is", "reboot");
-  CHECK_REFUSED(open_after(804), broken_driver, "cuda-compat");
-  CHECK_REFUSED(open_after(999), broken_driver, "nvidia_uvm");
-  CHECK_REFUSED(open_after(3), forked, "forked");
-  ::setenv("CUDA_VISIBLE_DEVICES", "-1", 1);
+  CHECK_REFUSED(open_after(34), broken_driver, "libbarecuda-sim-driver",
+                test::is_windows ? "reinstall" : "stub");
+  if (!test::is_windows) {
+    CHECK_REFUSED(open_after(802), broken_driver, "fabricmanager");
+    CHECK_REFUSED(open_after(803), broken_driver, "release 580.00", "kernel module is", "reboot");
+    CHECK_REFUSED(open_after(804), broken_driver, "cuda-compat");
+    CHECK_REFUSED(open_after(999), broken_driver, "nvidia_uvm");
+    CHECK_REFUSED(open_after(3), forked, "forked");
+  }
+  test::set_variable("CUDA_VISIBLE_DEVICES", "-1");
   CHECK_REFUSED(open_after(100), no_device, "CUDA_VISIBLE_DEVICES is '-1'");
   CHECK_REFUSED(open_after(101), broken_driver, "CUDA_VISIBLE_DEVICES", "at most once");
-  ::unsetenv("CUDA_VISIBLE_DEVICES");
-  CHECK_REFUSED(open_after(100), no_device, "--gpus");
+  test::set_variable("CUDA_VISIBLE_DEVICES", std::nullopt);
+  CHECK_REFUSED(open_after(100), no_device, test::is_windows ? "Device Manager" : "--gpus");
 }
 
 TEST_CASE("no GPU is told apart from a broken install" * test::simulator_only()) {
@@ -65,7 +69,8 @@ TEST_CASE("no GPU is told apart from a broken install" * test::simulator_only())
 }
 
 TEST_CASE("old drivers and GPUs are refused before a context exists" * test::simulator_only()) {
-  CHECK_REFUSED((test::Rig({.cuda = {12, 2}}).open()), driver_too_old, "CUDA 12.2", "550");
+  CHECK_REFUSED((test::Rig({.cuda = {12, 2}}).open()), driver_too_old, "CUDA 12.2",
+                test::is_windows ? "551" : "550");
   const test::Rig rig({.devices = {{.capability = {7, 0}}, {}}});
   CHECK_REFUSED(rig.open(), unsupported_device, "7.0", "7.5");
   CHECK(probe(rig.options()).usable == std::vector{1});
@@ -87,7 +92,7 @@ TEST_CASE("a driver with only the required exports runs kernels, and names an ex
     if (function.need == raw::Need::required) return;
     const std::string name = std::string(function.name) + '\0';
     for (auto at = library.find(name); at != std::string::npos; at = library.find(name, at))
-      library[at] = 'x';
+      library[at + (test::is_windows ? name.size() - 2 : 0)] -= 1;  // A DLL's names must stay sorted.
   });
   const test::TempDir folder;
   const testing::Simulator simulator({}, folder.write("libbarecuda-sim-driver.so", library));

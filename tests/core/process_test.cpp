@@ -1,5 +1,7 @@
+#ifndef _WIN32
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
 #include <cstdlib>
 #include <thread>
@@ -36,6 +38,7 @@ TEST_CASE("waiting after each launch names the kernel that faulted") {
                 "in 'poke'");
 }
 
+#ifndef _WIN32
 TEST_CASE("a forked child is refused and exits cleanly, and the parent carries on") {
   if (test::ran_alone()) return;
   std::optional<test::Basic> basic(std::in_place);
@@ -56,6 +59,7 @@ TEST_CASE("a forked child is refused and exits cleanly, and the parent carries o
   CHECK_EQ(status, 0);
   CHECK_EQ(global_tensor.download(basic->gpu)[0], 4);
 }
+#endif
 
 TEST_CASE("global and thread_local tensors are harmless at exit") {
   if (test::ran_alone()) return;

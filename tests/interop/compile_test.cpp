@@ -92,7 +92,7 @@ TEST_CASE_FIXTURE(Compiling, "a second process takes the code from the cache") {
   if (parents_cache != nullptr) return;
 
   const Outcome child =
-      run_case({"BARECUDA_TEST_CACHE=" + options.cache_folder.native()}, "a second process*");
+      run_case({"BARECUDA_TEST_CACHE=" + options.cache_folder.string()}, "a second process*");
   CHECK_MESSAGE((child.status == 0 && child.says("| 1 passed")), child.output);
 }
 

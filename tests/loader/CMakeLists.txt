@@ -1,6 +1,11 @@
 barecuda_test(loader)
+set(other_system windows_test.cpp)
+if(WIN32)
+  set(other_system locate_test.cpp)
+endif()
+set_source_files_properties(${other_system} PROPERTIES HEADER_FILE_ONLY ON)
 
-# Libraries with NVIDIA's SONAMEs and next to nothing inside, which the tests copy into made-up installs.
+# Libraries with NVIDIA's names and next to nothing inside, which the tests copy into made-up installs.
 foreach(source empty required curand)
   set(objects stand_in_${source})
   add_library(${objects} OBJECT stand_ins/${source}.cpp)
@@ -13,12 +18,21 @@ function(stand_in name major objects)
   add_library(${target} SHARED $<TARGET_OBJECTS:${objects}>)
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} SUFFIX .so.${major} SKIP_BUILD_RPATH ON
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/stand-ins)
-  target_link_options(${target} PRIVATE LINKER:--no-as-needed)
+  if(WIN32)
+    set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME ${name}64_${major} SUFFIX .dll
+      RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/stand-ins)
+  else()
+    target_link_options(${target} PRIVATE LINKER:--no-as-needed)
+  endif()
   target_link_libraries(${target} PRIVATE ${ARGN})
   add_dependencies(test_loader ${target})
 endfunction()
 
 stand_in(cuda 1 stand_in_required)
+if(WIN32)
+  set_target_properties(stand_in_cuda_1 PROPERTIES OUTPUT_NAME nvcuda)
+  target_sources(stand_in_cuda_1 PRIVATE stand_ins/version.rc)
+endif()
 stand_in(curand 10 stand_in_curand)
 foreach(major 12 13)
   stand_in(cublasLt ${major} stand_in_empty)

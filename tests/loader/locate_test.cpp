@@ -95,7 +95,7 @@ TEST_CASE_FIXTURE(Installs, "wheels in the active environment are found, parts i
   if (test::ran_alone()) return;
   const fs::path cudnn = add("venv/lib/python3.12/site-packages/nvidia/cudnn/lib", "libcudnn");
   const fs::path cublas = add("venv/lib/python3.12/site-packages/nvidia/cu13/lib", ".so.13");
-  ::setenv("VIRTUAL_ENV", (root.path() / "venv").c_str(), 1);
+  test::set_variable("VIRTUAL_ENV", (root.path() / "venv").string());
   const auto places = SearchPlaces::of_this_process({});
   CHECK_EQ(locate(library_spec(Library::cudnn), {}, places, {13, 0}).path(), cudnn / "libcudnn.so.9");
   CHECK_EQ(loaded("libcudnn_heuristic.so.9").parent_path(), cudnn);
@@ -105,8 +105,8 @@ TEST_CASE_FIXTURE(Installs, "wheels in the active environment are found, parts i
 TEST_CASE_FIXTURE(Installs, "the CUDA 12 wheel of cuBLAS is found in a conda environment") {
   if (test::ran_alone()) return;
   const fs::path wheel = add("conda/lib/python3.10/site-packages/nvidia/cublas/lib", ".so.12");
-  ::unsetenv("VIRTUAL_ENV");
-  ::setenv("CONDA_PREFIX", (root.path() / "conda").c_str(), 1);
+  test::set_variable("VIRTUAL_ENV", std::nullopt);
+  test::set_variable("CONDA_PREFIX", (root.path() / "conda").string());
   CHECK_EQ(locate(library_spec(Library::cublas), {}, SearchPlaces::of_this_process({}), {12, 8}).path(),
            wheel / "libcublas.so.12");
   CHECK_EQ(loaded("libcublasLt.so.12").parent_path(), wheel);

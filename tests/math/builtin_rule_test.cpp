@@ -53,7 +53,8 @@ TEST_CASE("a schedule visits every tile of every batch once") {
     std::set<std::tuple<int, int, int>> seen;
     for (int index = 0; index < schedule.tiles; ++index) {
       const gemm::Tile tile = schedule.tile(index);
-      REQUIRE((tile.row * 16L < spec.m && tile.column * 32L < spec.n && tile.batch.inner < spec.batch.inner));
+      REQUIRE((tile.row * std::int64_t{16} < spec.m && tile.column * std::int64_t{32} < spec.n &&
+               tile.batch.inner < spec.batch.inner));
       seen.emplace(tile.batch.inner, tile.row, tile.column);
     }
     CHECK_EQ(std::ssize(seen),

@@ -2,12 +2,12 @@
 #include <barecuda/raw/cublas_lt.hpp>
 #include <barecuda/raw/cudnn.hpp>
 
-#include <malloc.h>
-
-#include <fstream>
 #include <iterator>
 
+#include "base/os/library.hpp"
+#include "base/text.hpp"
 #include "math/fixture.hpp"
+#include "support/paths.hpp"
 
 namespace barecuda::test {
 namespace {
@@ -57,8 +57,7 @@ TEST_CASE("cuDNN without NVRTC compiles nothing at run time") {
     for (const std::string& config : planner.candidates(spec)) trial.run(gpu, planner.plan(spec, config));
     CHECK_EQ(trial.error(gpu), "");
   }
-  std::ifstream file("/proc/self/maps");
-  const std::string maps(std::istreambuf_iterator<char>(file), {});
+  const std::string maps = detail::join(detail::os::open_libraries());
   CHECK_EQ(maps.find("nvrtc"), std::string::npos);
 }
 
@@ -145,7 +144,7 @@ TEST_CASE_FIXTURE(WithLibraries, "plans are cached and the cache is bounded") {
     }
   };
   const auto held = [&]() -> std::int64_t {
-    if (on_gpu()) return static_cast<std::int64_t>(mallinfo2().uordblks);
+    if (on_gpu()) return static_cast<std::int64_t>(heap_bytes());
     return static_cast<std::int64_t>(rig.simulator().calls("cudnnBackendCreateDescriptor") -
                                      rig.simulator().calls("cudnnBackendDestroyDescriptor"));
   };

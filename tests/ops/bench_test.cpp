@@ -8,7 +8,7 @@ using namespace barecuda::test;
 
 TEST_CASE("the suites of the norms, softmax and LSTM pass their own checks" * simulator_only()) {
   const TempDir folder;
-  const std::string shapes = folder.write("shapes.json", R"({
+  const auto shapes = folder.write("shapes.json", R"({
     "norm": {"columns": ["rows", "columns"], "rows": [[3, 40]]},
     "softmax": {"columns": ["rows", "columns"], "rows": [[2, 9000]]},
     "lstm": {"columns": ["batch", "steps", "inputs", "hidden", "layers", "directions"], "rows": [[2, 5, 6, 8, 2, 2]]}

@@ -1,15 +1,17 @@
-#include <malloc.h>
+#ifndef _WIN32
 #include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
+#endif
 
 #include <csignal>
 #include <cstdlib>
+#include <future>
 #include <thread>
 
 #include "base/file.hpp"
+#include "base/os/environment.hpp"
 #include "base/text.hpp"
 #include "store/sample.hpp"
+#include "support/alone.hpp"
 
 using namespace barecuda;
 using detail::cat;
@@ -22,18 +24,19 @@ namespace {
 
 std::string logged;
 
-template <class F>
-pid_t in_child(const F& body) {
-  const pid_t child = ::fork();
-  if (child != 0) return child;
-  body();
-  ::_exit(0);
-}
-
-int status_of(pid_t child) {
-  int status = 0;
-  ::waitpid(child, &status, 0);
-  return status;
+/// Ends this process 100 bytes into a save, with the lock held.
+void die_while_saving(const TuningStore& store) {
+#ifdef _WIN32
+  // Windows has no limit on the size of files that would stop a real save, so this leaves what one would.
+  const detail::os::FileLock lock(fs::path(store.path()) += ".lock");
+  detail::replace_file(fs::path(store.path()) += ".tmp1-0", read_file(store.path()).substr(0, 100));
+  std::_Exit(128 + 9);
+#else
+  const rlimit limit{100, 100};
+  std::signal(SIGXFSZ, [](int) { std::raise(SIGKILL); });
+  ::setrlimit(RLIMIT_FSIZE, &limit);
+  store.save({sample_key(999, 999), "unfinished"});
+#endif
 }
 
 std::size_t file_count(const fs::path& folder) {
@@ -66,39 +69,49 @@ TEST_CASE("any text and any time survive the file") {
   CHECK(store.records()[0].saved != std::chrono::sys_seconds());
 }
 
-TEST_CASE("the default path follows XDG_CACHE_HOME, then HOME") {
-  CHECK_EQ(0, status_of(in_child([] {
-             ::setenv("HOME", "/home/u", 1);
-             ::setenv("XDG_CACHE_HOME", "/cache", 1);
-             if (TuningStore::default_path() != "/cache/barecuda/tuning.json") ::_exit(1);
-             ::setenv("XDG_CACHE_HOME", "relative", 1);
-             if (TuningStore::default_path() != "/home/u/.cache/barecuda/tuning.json") ::_exit(2);
-             ::unsetenv("HOME");
-             if (!test::refusal_problem(TuningStore::default_path, ErrorKind::io, {"set one"}).empty())
-               ::_exit(3);
-           })));
+TEST_CASE("the default path follows XDG_CACHE_HOME, then HOME, or on Windows LOCALAPPDATA") {
+  if (test::ran_alone()) return;
+  test::set_variable("HOME", "/home/u");
+  test::set_variable("XDG_CACHE_HOME", "/cache");
+  test::set_variable("LOCALAPPDATA", R"(C:\Users\Zoë 李\AppData\Local)");
+  if (test::is_windows) {
+    CHECK_EQ(TuningStore::default_path(), fs::path(u8"C:/Users/Zoë 李/AppData/Local/barecuda/tuning.json"));
+    test::set_variable("LOCALAPPDATA", "relative");
+  } else {
+    CHECK_EQ(TuningStore::default_path(), "/cache/barecuda/tuning.json");
+    test::set_variable("XDG_CACHE_HOME", "relative");
+    CHECK_EQ(TuningStore::default_path(), "/home/u/.cache/barecuda/tuning.json");
+    test::set_variable("HOME", std::nullopt);
+  }
+  CHECK_REFUSED(TuningStore::default_path(), io, "set one");
 }
 
 TEST_CASE("eight processes save at once, one is killed mid-write, and no finished record is lost") {
+  constexpr int each = 6;
+  if (const auto given = detail::os::variable("STORE_WRITER")) {
+    const int writer = std::stoi(*given);
+    const fs::path file = detail::path_from_text(detail::os::variable("STORE_FILE").value());
+    for (int row = writer * each; row < (writer + 1) * each; ++row) {
+      const auto store = TuningStore::open(file);  // It reads while others replace the file.
+      CHECK_FALSE(store.file_error());
+      store.save({sample_key(row, row), cat(row)});
+    }
+    if (writer == 3) die_while_saving(TuningStore::open(file));
+    return;
+  }
+
   const test::TempDir folder;
   const auto file = folder.path() / "tuning.json";
-  constexpr int each = 6;
-  std::vector<pid_t> writers;
-  writers.reserve(8);
-  for (int writer = 0; writer < 8; ++writer) {
-    writers.push_back(in_child([&] {
-      const auto store = TuningStore::open(file);
-      for (int row = writer * each; row < (writer + 1) * each; ++row)
-        store.save({sample_key(row, row), cat(row)});
-      if (writer != 3) return;
-      // The kernel stops this one 100 bytes into its next write, with the lock held.
-      const rlimit limit{100, 100};
-      std::signal(SIGXFSZ, [](int) { std::raise(SIGKILL); });
-      ::setrlimit(RLIMIT_FSIZE, &limit);
-      store.save({sample_key(999, 999), "unfinished"});
-    }));
+  std::array<std::future<test::Outcome>, 8> writers;
+  for (std::size_t writer = 0; writer < writers.size(); ++writer) {
+    writers[writer] =
+        std::async(std::launch::async, test::run_case,
+                   std::vector{cat("STORE_WRITER=", writer), cat("STORE_FILE=", file)}, "eight processes*");
   }
-  for (const pid_t writer : writers) CHECK_EQ(status_of(writer), writer == writers[3] ? SIGKILL : 0);
+  for (std::size_t writer = 0; writer < writers.size(); ++writer) {
+    const test::Outcome outcome = writers[writer].get();
+    CHECK_MESSAGE(outcome.status == (writer == 3 ? 128 + 9 : 0), outcome.output);
+  }
 
   const auto store = TuningStore::open(file);
   CHECK_EQ(store.records().size(), 8 * each);
@@ -158,6 +171,7 @@ TEST_CASE("a read-only place is never written, and the records wait for the next
   const std::string content = read_file(test::format_1_fixture());
   const auto store = TuningStore::open(folder.write("tuning.json", content));
   for (const fs::path& locked : {store.path(), folder.path()}) {
+    if (test::is_windows && locked == folder.path()) continue;  // There it would not protect the folder.
     fs::permissions(locked, fs::perms::owner_read | fs::perms::owner_exec);
     CHECK_REFUSED(store.save({sample_key(), "waiting"}), io, "tuning.json", "read-only");
     fs::permissions(locked, fs::perms::owner_all);
@@ -166,12 +180,13 @@ TEST_CASE("a read-only place is never written, and the records wait for the next
   CHECK_EQ(file_count(folder.path()), 1);
   store.save({sample_key(9, 9), "tile"});
   CHECK_EQ(answer(TuningStore::open(store.path()), sample_key()), "waiting");
-  CHECK(fs::status(store.path()).permissions() == fs::perms::owner_all);
+  if (!test::is_windows) CHECK(fs::status(store.path()).permissions() == fs::perms::owner_all);
   CHECK_REFUSED(TuningStore::open(folder.path()).save({sample_key(), "tile"}), io, "not a regular file");
 }
 
 TEST_CASE("saving through a link keeps the link") {
   const test::TempDir folder;
+  if (test::is_windows) return test::skip("only an administrator may make a link on Windows");
   fs::create_symlink("real.json", folder.path() / "link.json");
   TuningStore::open(folder.path() / "link.json").save({sample_key(), "tile"});
   CHECK(fs::is_symlink(folder.path() / "link.json"));
@@ -188,9 +203,9 @@ TEST_CASE("a store's memory is linear in its records") {
                   row, "]}");
     }
     const auto file = folder.write("tuning.json", text + "]}]}");
-    const std::size_t before = ::mallinfo2().uordblks;
+    const std::size_t before = test::heap_bytes();
     const auto store = TuningStore::open(file);
-    const std::size_t held = ::mallinfo2().uordblks - before;
+    const std::size_t held = test::heap_bytes() - before;
     CHECK_EQ(store.records().size(), count);
     return held;
   };

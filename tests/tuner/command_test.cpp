@@ -51,7 +51,7 @@ TEST_CASE("a bad shape list is refused with its place") {
 
 TEST_CASE("tune run, list and prune" * test::simulator_only()) {
   const test::TempDir folder;
-  const std::string store = folder.path() / "tuning.json";
+  const std::string store = (folder.path() / "tuning.json").string();
   const std::vector<std::string> run{"tune",
                                      "run",
                                      "--simulate",
@@ -60,7 +60,7 @@ TEST_CASE("tune run, list and prune" * test::simulator_only()) {
                                      "--store",
                                      store,
                                      "--shapes",
-                                     folder.write("shapes.json", two_shapes)};
+                                     folder.write("shapes.json", two_shapes).string()};
   const test::Outcome first = test::run_cli(run);
   CHECK_EQ(first.status, 0);
   CHECK(first.says("(simulator)"));
@@ -85,8 +85,8 @@ TEST_CASE("tune run, list and prune" * test::simulator_only()) {
 
 TEST_CASE("a damaged store exits 1, is named, and is left alone" * test::simulator_only()) {
   const test::TempDir folder;
-  const std::string store = folder.write("tuning.json", R"({"format": 1, "gro)");
-  const std::string shapes = folder.write("shapes.json", two_shapes);
+  const std::string store = folder.write("tuning.json", R"({"format": 1, "gro)").string();
+  const std::string shapes = folder.write("shapes.json", two_shapes).string();
   for (const test::Outcome& outcome :
        {test::run_cli({"tune", "list", "--store", store}), test::run_cli({"tune", "prune", "--store", store}),
         test::run_cli({"tune", "run", "--store", store, "--shapes", shapes})}) {

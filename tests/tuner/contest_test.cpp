@@ -46,7 +46,7 @@ TEST_CASE("the fastest candidate wins only by 5% or more, and few are held at on
     const double best = std::ranges::min(times);
     CHECK(result.outcome == (best <= 95 ? TuneOutcome::improved : TuneOutcome::kept_default));
     CHECK_EQ(result.record.chosen_us, best <= 95 ? best : 100);
-    CHECK_EQ(times[std::stoul(result.record.choice)], result.record.chosen_us);
+    CHECK_EQ(times[std::stoull(result.record.choice)], result.record.chosen_us);
     CHECK_EQ(result.timed, times.size());
     CHECK_LE(candidates.most_held, 5);
   }

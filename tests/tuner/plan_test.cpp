@@ -1,5 +1,3 @@
-#include <malloc.h>
-
 #include <barecuda/graph_cache.hpp>
 #include <barecuda/tuner.hpp>
 
@@ -118,7 +116,7 @@ TEST_CASE("2,000 distinct input lengths leave host memory bounded") {
       });
       gpu.synchronize();
     }
-    return ::mallinfo2().uordblks;
+    return test::heap_bytes();
   };
   const std::size_t halfway = heap_after(1, 1000);
   // Only the list of misses may still grow, up to its own limit.

@@ -106,7 +106,8 @@ cli::Exit run_op_suite(const OpSuite& suite, const OpFlags& flags) {
   const std::vector<cli::ShapeRow> shapes =
       flags.shapes.empty()
           ? cli::parse_section(default_op_shapes, "the default shapes", suite.name, suite.columns)
-          : cli::parse_section(cli::read_shape_text(flags.shapes), flags.shapes, suite.name, suite.columns);
+          : cli::parse_section(cli::read_shape_text(flags.shapes), flags.shapes.string(), suite.name,
+                               suite.columns);
   const Gpu gpu = Gpu::open(flags.gpu.device, flags.gpu.profile(), flags.gpu.options());
   const DriverInfo& driver = gpu.driver();
   if (!flags.json)

@@ -103,9 +103,10 @@ double relative_error(const std::vector<float>& got, const std::vector<double>& 
 std::set<std::string> nvidia_libraries_mapped() {
   std::set<std::string> names;
   for (const auto& file : detail::os::open_libraries()) {
-    const std::string name = file.filename();
+    const std::string name = file.filename().string();
     for (const char* prefix :
-         {"libcuda", "libcublas", "libcudnn", "libcurand", "libcufft", "libnccl", "libnv"}) {
+         {"libcuda", "libcublas", "libcudnn", "libcurand", "libcufft", "libnccl", "libnv", "nvcuda", "cublas",
+          "cudnn", "curand", "cufft", "nvrtc", "nvJitLink"}) {
       if (name.starts_with(prefix)) names.emplace(name);
     }
   }

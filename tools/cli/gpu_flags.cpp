@@ -2,6 +2,7 @@
 
 #include "base/fail.hpp"
 #include "base/os/process.hpp"
+#include "base/os/system.hpp"
 
 namespace barecuda::cli {
 
@@ -41,7 +42,8 @@ std::filesystem::path simulator_path() {
   const auto prefix = detail::os::program_path().parent_path().parent_path();
   std::vector<std::filesystem::path> tried;
   for (const char* folder : {"lib", "lib64", "lib/x86_64-linux-gnu", "lib/aarch64-linux-gnu"}) {
-    tried.push_back(prefix / folder / "barecuda/libbarecuda-sim-driver.so");
+    tried.push_back(prefix / folder / "barecuda" /
+                    detail::cat("libbarecuda-sim-driver", detail::os::library_extension));
     if (std::filesystem::exists(tried.back())) return tried.back();
   }
   detail::fail(ErrorKind::library_not_found,

@@ -60,7 +60,7 @@ struct KernelsArguments {
 
 void print_findings(const std::vector<toolchain::Finding>& findings, const char* label = "") {
   for (const toolchain::Finding& finding : findings) {
-    std::printf("%s: %s%s [%s]\n", finding.file.c_str(), label, finding.message.c_str(),
+    std::printf("%s: %s%s [%s]\n", finding.file.string().c_str(), label, finding.message.c_str(),
                 finding.check.c_str());
   }
 }
@@ -94,14 +94,15 @@ Exit build_kernels(const KernelsArguments& arguments) {
     const toolchain::BuildResult result = toolchain::build(project, options);
     for (const std::string& failure : result.failures)
       std::fprintf(stderr, "barecuda: %s\n", failure.c_str());
-    std::printf("%s: %zu built, %zu up to date\n", project.images().c_str(), result.built, result.kept);
+    std::printf("%s: %zu built, %zu up to date\n", project.images().string().c_str(), result.built,
+                result.kept);
     auto findings = result.failures.empty() ? toolchain::check(project) : std::vector<toolchain::Finding>();
     const auto unbuilt = [](const toolchain::Finding& each) {
       return each.check == "stale" || each.check == "missing";
     };
     if (options.limits.any() && std::erase_if(findings, unbuilt) != 0) {
-      std::printf("%s: the rest is out of date; run %s before you commit\n", project.images().c_str(),
-                  project.build_command().c_str());
+      std::printf("%s: the rest is out of date; run %s before you commit\n",
+                  project.images().string().c_str(), project.build_command().c_str());
     }
     print_findings(findings);
     print_findings(toolchain::warnings(project), "warning: ");
@@ -122,7 +123,7 @@ Exit build_kernels(const KernelsArguments& arguments) {
 void add_findings(detail::Json::Array& list, const std::vector<toolchain::Finding>& findings) {
   for (const toolchain::Finding& finding : findings) {
     list.emplace_back(detail::Json::Object{
-        {"check", finding.check}, {"file", finding.file.native()}, {"message", finding.message}});
+        {"check", finding.check}, {"file", finding.file.string()}, {"message", finding.message}});
   }
 }
 
@@ -142,7 +143,7 @@ Exit check_kernels(const KernelsArguments& arguments) {
     print_findings(findings);
     print_findings(warnings, "warning: ");
     if (findings.empty()) {
-      std::printf("%s: %s\n", project.images().c_str(),
+      std::printf("%s: %s\n", project.images().string().c_str(),
                   arguments.rebuild ? "rebuilt to the same bytes" : "up to date");
     }
   }
@@ -157,13 +158,13 @@ Exit check_kernels(const KernelsArguments& arguments) {
 
 Exit inspect_kernels(const KernelsArguments& arguments) {
   const std::string bytes = toolchain::read_image(arguments.image);
-  const detail::ImageInfo image = detail::inspect_image(bytes, arguments.image.native());
+  const detail::ImageInfo image = detail::inspect_image(bytes, arguments.image.string());
   if (arguments.json) {
     detail::Json::Object report = toolchain::image_report(image);
-    report.insert(report.begin(), {{"file", arguments.image.native()}, {"sha256", detail::sha256(bytes)}});
+    report.insert(report.begin(), {{"file", arguments.image.string()}, {"sha256", detail::sha256(bytes)}});
     std::puts(detail::Json(std::move(report)).dump(2).c_str());
   } else {
-    std::printf("%s: %s", arguments.image.c_str(), toolchain::describe_image(image).c_str());
+    std::printf("%s: %s", arguments.image.string().c_str(), toolchain::describe_image(image).c_str());
   }
   return Exit::fine;
 }

@@ -113,7 +113,9 @@ std::string read_shape_text(const std::filesystem::path& file) {
   return detail::decode_text(detail::read_file(file, std::size_t{16} << 20U));
 }
 
-ShapeList read_shapes(const std::filesystem::path& file) { return parse_shapes(read_shape_text(file), file); }
+ShapeList read_shapes(const std::filesystem::path& file) {
+  return parse_shapes(read_shape_text(file), file.string());
+}
 
 std::vector<ShapeRow> parse_section(std::string_view text, const std::string& source,
                                     std::string_view section, std::span<const ShapeColumn> columns) {

@@ -58,7 +58,7 @@ void rope_append_trial(Trial& t) {
   ops::RopeOptions options{.interleaved = t.one_in(2), .scale = t.among({1.0F, 1.25F})};
   if (depth != 2 * pairs) options.depth = 2 * pairs;
   t.run([&, options, as_number](const Stream& s) {
-    ops::rope_append(s, q, k, v, frequencies, as_number ? ops::Integers(std::lround(starts[0])) : starts,
+    ops::rope_append(s, q, k, v, frequencies, as_number ? ops::Integers(std::llround(starts[0])) : starts,
                      keys, values, options);
   });
 
@@ -70,7 +70,7 @@ void rope_append_trial(Trial& t) {
   const auto appended = [&](const Tensor& cache, Numbers added) {
     Answer answer(cache.values()), rows(std::move(added));
     for (std::int64_t row = 0; row < batch * heads * tokens; ++row) {
-      const std::int64_t place = std::lround(positions_of(k)(row));
+      const std::int64_t place = std::llround(positions_of(k)(row));
       for (std::int64_t i = 0; i < depth && place >= 0 && place < places; ++i)
         answer[(row / tokens * places + place) * depth + i] = rows[row * depth + i];
     }

@@ -6,7 +6,7 @@ if(NOT TARGET barecuda::barecuda)
 endif()
 
 add_executable(decode main.cpp)
-target_link_libraries(decode PRIVATE barecuda::barecuda)
+target_link_libraries(decode PRIVATE barecuda::barecuda barecuda::utf8)
 if(NOT PROJECT_IS_TOP_LEVEL)  # By itself it takes CLI11 from the system's headers.
   target_link_libraries(decode PRIVATE barecuda_cli11)
   barecuda_own_target(decode)

@@ -17,7 +17,7 @@ if(NOT utf8proc_FOUND)
 endif()
 
 add_executable(embed config.cpp flags.cpp lines.cpp main.cpp model.cpp tokenizer.cpp unicode.cpp worker.cpp)
-target_link_libraries(embed PRIVATE barecuda::barecuda barecuda::testing PkgConfig::utf8proc)
+target_link_libraries(embed PRIVATE barecuda::barecuda barecuda::utf8 barecuda::testing PkgConfig::utf8proc)
 if(NOT PROJECT_IS_TOP_LEVEL)  # By itself it takes CLI11 and nlohmann/json from the system's headers.
   target_link_libraries(embed PRIVATE barecuda_cli11 barecuda_json)
   barecuda_own_target(embed)

@@ -50,7 +50,7 @@ Tokens Tokenizer::encode(std::string_view text, std::size_t max_tokens) const {
 
   Tokens tokens{ids_.at(U"[CLS]")};
   for (std::size_t begin = 0, at = 0; at <= codes.size() && tokens.size() < max_tokens; ++at) {
-    const auto* special =
+    const auto special =
         std::ranges::find_if(special_tokens, [&](auto name) { return codes.substr(at).starts_with(name); });
     if (special == special_tokens.end() && at < codes.size()) continue;
     for (const std::u32string& word : split_words(codes.substr(begin, at - begin)))

@@ -26,7 +26,11 @@ struct Cufft {
 };
 
 inline bc::DeclaredLibrary cufft_library() {
+#ifdef _WIN32
+  return {.name = "cufft", .files = {{"cufft64_12.dll", {13, 0}}, {"cufft64_11.dll", {12, 0}}}};
+#else
   return {.name = "cufft", .files = {{"libcufft.so.12", {13, 0}}, {"libcufft.so.11", {12, 0}}}};
+#endif
 }
 
 /// A forward transform of one length, in place. Keep it until its work, and any graph of that, has finished.

@@ -6,7 +6,7 @@ if(NOT TARGET barecuda::barecuda)
 endif()
 
 add_executable(resnet flags.cpp image.cpp main.cpp network.cpp preprocess.cpp weights.cpp)
-target_link_libraries(resnet PRIVATE barecuda::barecuda barecuda::testing)
+target_link_libraries(resnet PRIVATE barecuda::barecuda barecuda::utf8 barecuda::testing)
 target_link_options(resnet PRIVATE LINKER:--gc-sections)
 if(NOT PROJECT_IS_TOP_LEVEL)  # By itself it takes CLI11 from the system's headers.
   target_link_libraries(resnet PRIVATE barecuda_cli11)

@@ -91,6 +91,7 @@ void print_top_five(const std::string& name, std::span<const float> probabilitie
 }
 
 void print_stats() {
+  if (!std::filesystem::exists("/proc/self/status")) throw std::runtime_error("--stats needs Linux's /proc");
   std::istringstream status(read_file("/proc/self/status"));
   for (std::string word; status >> word;) {
     if (word == "VmHWM:" && status >> word) std::cout << "peak resident KiB: " << word << '\n';

@@ -3,7 +3,7 @@ target_link_libraries(layers PRIVATE barecuda::barecuda)
 set_target_properties(layers PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 
 find_package(Python3 COMPONENTS Interpreter QUIET)
-if(Python3_FOUND)
+if(Python3_FOUND AND NOT CMAKE_CROSSCOMPILING)
   add_test(NAME torch_example
     COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/check_simulated.py $<TARGET_FILE:layers>)
   set_tests_properties(torch_example PROPERTIES ENVIRONMENT BARECUDA_DRIVER=$<TARGET_FILE:barecuda_sim_driver>)

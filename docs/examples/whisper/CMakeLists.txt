@@ -27,7 +27,7 @@ if(NOT audio_FOUND)
 endif()
 
 add_executable(whisper audio.cpp checkpoint.cpp main.cpp transcriber.cpp)
-target_link_libraries(whisper PRIVATE whisper_model barecuda::testing PkgConfig::audio)
+target_link_libraries(whisper PRIVATE whisper_model barecuda::utf8 barecuda::testing PkgConfig::audio)
 if(NOT PROJECT_IS_TOP_LEVEL)  # By itself it takes CLI11 and nlohmann/json from the system's headers.
   target_link_libraries(whisper PRIVATE barecuda_cli11 barecuda_json)
   barecuda_own_target(whisper)

@@ -8,7 +8,7 @@
 namespace whisper {
 
 Audio::Audio(const std::filesystem::path& file, int rate)
-    : path_(file), file_(sf_open(file.c_str(), SFM_READ, &info_), sf_close) {
+    : path_(file), file_(sf_open(file.string().c_str(), SFM_READ, &info_), sf_close) {
   if (!file_) refuse(std::string(sf_strerror(nullptr)) + " Give a WAV, FLAC, Ogg or MP3 file.");
   soxr_error_t error = nullptr;
   resampler_.reset(soxr_create(info_.samplerate, rate, 1, &error, nullptr, nullptr, nullptr));

@@ -23,7 +23,7 @@ struct Flags {
 };
 
 std::string minutes(double seconds) {
-  const long whole = std::lround(seconds);
+  const auto whole = std::llround(seconds);
   return std::to_string(whole / 60) + (whole % 60 < 10 ? ":0" : ":") + std::to_string(whole % 60);
 }
 

@@ -42,7 +42,8 @@ const LoadedLibrary& GpuState::library(Library which) {
   if (!entry.loaded) {
     const DriverScope scope(context);
     LoadedLibrary loaded = load_library(which, context.driver.info, profile, options);
-    Ledger::note(*this, Ledger::List::libraries, {cat(which), cat(loaded.info.version), loaded.info.path});
+    Ledger::note(*this, Ledger::List::libraries,
+                 {cat(which), cat(loaded.info.version), cat(loaded.info.path)});
     entry.loaded.emplace(std::move(loaded));
   }
   return *entry.loaded;

@@ -12,8 +12,8 @@
 
 namespace barecuda::detail {
 
-[[noreturn, gnu::cold]] void refuse_other_device(const Context& context, const Resource& resource,
-                                                 const Work& work);
+[[noreturn]] BARECUDA_COLD void refuse_other_device(const Context& context, const Resource& resource,
+                                                    const Work& work);
 
 inline void require_same_device(const Context& context, const Resource& resource, const Work& work) {
   if (&resource.context != &context) refuse_other_device(context, resource, work);

@@ -67,7 +67,7 @@ TEST_CASE("the lowest tier gives the vectors that the highest does" * test::gpu_
   const test::TinyModel model;
   const auto highest = test::number_rows(model.run(lines_of_every_bucket(), {}).output);
   const auto lowest = test::number_rows(
-      test::run({"env", "BARECUDA_TIER=sm75", test::binary_dir() / "bin/embed", model.folder.path(),
+      test::run({"env", "BARECUDA_TIER=sm75", test::built_program("embed"), model.folder.path(),
                  model.folder.write("lines.txt", lines_of_every_bucket())})
           .output);
   REQUIRE_EQ(highest.size(), 7);
@@ -82,9 +82,10 @@ TEST_CASE("the lowest tier gives the vectors that the highest does" * test::gpu_
 
 TEST_CASE("a query finds its own line, and a second run has nothing left to tune") {
   const test::TinyModel model;
-  const std::vector<std::string> flags{"--profile", "with-libraries", "--query",
-                                       "Café!",     "--top",          "1",
-                                       "--tune",    "--store",        model.folder.path() / "tuning.json"};
+  const std::vector<std::string> flags{
+      "--profile", "with-libraries", "--query",
+      "Café!",     "--top",          "1",
+      "--tune",    "--store",        (model.folder.path() / "tuning.json").string()};
   const auto first = model.run("the cat\ncafe !\n", flags);
   CHECK(first.says("1.0000  2: cafe !"));
   CHECK(first.says("tuned 4 plans"));

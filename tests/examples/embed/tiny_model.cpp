@@ -74,7 +74,8 @@ TinyModel::TinyModel() {
 }
 
 Outcome TinyModel::run(std::string_view text, const std::vector<std::string>& flags) const {
-  std::vector<std::string> command{binary_dir() / "bin/embed", folder.path(), folder.write("text.txt", text)};
+  std::vector<std::string> command{built_program("embed").string(), folder.path().string(),
+                                   folder.write("text.txt", text).string()};
   if (!on_gpu()) command.emplace_back("--simulate");
   command.insert(command.end(), flags.begin(), flags.end());
   return test::run(command);

@@ -20,16 +20,16 @@ struct Example {
   explicit Example(bool bottleneck = false) : model(bottleneck) {}
 
   [[nodiscard]] Outcome run_with(Words words) const {
-    words.insert(words.begin(),
-                 {binary_dir() / "bin/resnet", folder.write("model.safetensors", model.safetensors()),
-                  cat("--size=", side), "--profile=with-libraries"});
+    words.insert(words.begin(), {built_program("resnet").string(),
+                                 folder.write("model.safetensors", model.safetensors()).string(),
+                                 cat("--size=", side), "--profile=with-libraries"});
     if (!on_gpu()) words.emplace_back("--simulate");
     return run(words);
   }
 
   [[nodiscard]] std::vector<float> logits(Words words) const {
     const std::filesystem::path file = folder.path() / "logits";
-    words.insert(words.end(), {"--logits", file});
+    words.insert(words.end(), {"--logits", file.string()});
     const Outcome outcome = run_with(words);
     REQUIRE_MESSAGE(outcome.status == 0, outcome.output);
     const std::string bytes = detail::read_file(file);
@@ -54,7 +54,7 @@ struct Example {
 
   TempDir folder;
   RandomResNet model;
-  std::string grey = folder.write("grey.pgm", "P2 1 1 255 51\n");
+  std::string grey = folder.write("grey.pgm", "P2 1 1 255 51\n").string();
 };
 
 double relative_error(const std::vector<float>& actual, const std::vector<double>& expected) {
@@ -82,7 +82,7 @@ TEST_CASE("both kinds of block agree with FP64 in each precision, with a last ba
   for (std::size_t i = 0; i < images.size(); ++i) images[i] = std::sin(static_cast<float>(i * i % 1009));
   for (const bool bottleneck : {false, true}) {
     const Example example(bottleneck);
-    const std::string tensor = example.folder.write("tensor", bytes_of(images));
+    const std::string tensor = example.folder.write("tensor", bytes_of(images)).string();
     const std::vector<double> expected = example.expected(images);
     for (const std::string profile : {"with-libraries", "driver-only"}) {
       for (const auto& [precision, limit] :
@@ -106,7 +106,8 @@ TEST_CASE_FIXTURE(Example, "the top five come in order with their labels and pro
   double sum = 0;
   for (const double score : scores) sum += std::exp(score - *best);
   const std::string labels =
-      folder.write("labels", "\xef\xbb\xbfkind 0\r\nkind 1 \r\nkind 2\r\nkind 3\nkind 4\n\nkind 5\nkind 6");
+      folder.write("labels", "\xef\xbb\xbfkind 0\r\nkind 1 \r\nkind 2\r\nkind 3\nkind 4\n\nkind 5\nkind 6")
+          .string();
   const Outcome outcome = run_with({"--labels", labels, grey});
   const std::string first_line = outcome.output.substr(outcome.output.find("grey.pgm\n") + 9);
   CHECK_LT(std::abs(std::stod(first_line) - 100 / sum), 0.011);
@@ -122,7 +123,7 @@ TEST_CASE_FIXTURE(Example, "each form of PPM is read, and only the centre of an 
   for (const std::string& content :
        {std::string("P6\n# a comment\n1 2\n255\n333333"), std::string("P3\r\n1 1\r\n5\r\n1 1 1\r\n"),
         std::string("P5 1 1 65535\n33"), framed}) {
-    files.push_back(folder.write(cat(files.size(), ".ppm"), content));
+    files.push_back(folder.write(cat(files.size(), ".ppm"), content).string());
   }
   std::vector<double> four_times;
   for (const double logit : expected(uniform_image(0.2F))) four_times.push_back(logit);
@@ -139,15 +140,15 @@ TEST_CASE_FIXTURE(Example, "bad flags and files are named" * simulator_only()) {
   check_refused({grey, "--top"}, 2, "not expected: --top");
   check_refused({grey, "--precision", "tf32x3"}, 1, "the vendor engine has no Math::tf32x3");
   check_refused({"absent.ppm"}, 1, "cannot open absent.ppm");
-  check_refused({folder.path()}, 1, "is a folder");
-  check_refused({folder.write("cut.ppm", "P6 2 2 255\n12345")}, 1, "cut.ppm: it is cut short");
-  check_refused({folder.write("huge.ppm", "P6 99999999999 99999999999 255\n123")}, 1, "cut short");
-  check_refused({folder.write("flat.ppm", "P6 0 2 255\n")}, 1, "header is damaged");
-  check_refused({folder.write("notes.txt", "hello")}, 1, "cannot read the image");
-  check_refused({grey, "--labels", folder.write("few", "a\nb\n")}, 1,
+  check_refused({folder.path().string()}, 1, "is a folder");
+  check_refused({folder.write("cut.ppm", "P6 2 2 255\n12345").string()}, 1, "cut.ppm: it is cut short");
+  check_refused({folder.write("huge.ppm", "P6 99999999999 99999999999 255\n123").string()}, 1, "cut short");
+  check_refused({folder.write("flat.ppm", "P6 0 2 255\n").string()}, 1, "header is damaged");
+  check_refused({folder.write("notes.txt", "hello").string()}, 1, "cannot read the image");
+  check_refused({grey, "--labels", folder.write("few", "a\nb\n").string()}, 1,
                 "has 2 labels but the network 7 classes");
   check_refused({"--tensor", grey}, 1, "does not hold whole images");
-  check_refused({grey, "--logits", folder.path() / "no/such"}, 1, "cannot write");
+  check_refused({grey, "--logits", (folder.path() / "no/such").string()}, 1, "cannot write");
 }
 
 TEST_CASE_FIXTURE(Example, "weights of another network are refused" * simulator_only()) {

@@ -35,16 +35,18 @@ struct Speech {
     }
     const auto bytes = static_cast<std::uint32_t>(4 * samples.size());
     const auto frame_bytes = static_cast<std::uint16_t>(4 * channels);
-    return model.folder.write(
-        cat("clip ", windows, '-', rate, ".wav"),
-        cat("RIFF", bytes_of<std::uint32_t>({36 + bytes}), "WAVEfmt ", bytes_of<std::uint32_t>({16}),
-            bytes_of<std::uint16_t>({3, channels}), bytes_of<std::uint32_t>({rate, rate * frame_bytes}),
-            bytes_of<std::uint16_t>({frame_bytes, 32}), "data", bytes_of<std::uint32_t>({bytes}),
-            bytes_of(samples)));
+    return model.folder
+        .write(
+            cat("clip ", windows, '-', rate, ".wav"),
+            cat("RIFF", bytes_of<std::uint32_t>({36 + bytes}), "WAVEfmt ", bytes_of<std::uint32_t>({16}),
+                bytes_of<std::uint16_t>({3, channels}), bytes_of<std::uint32_t>({rate, rate * frame_bytes}),
+                bytes_of<std::uint16_t>({frame_bytes, 32}), "data", bytes_of<std::uint32_t>({bytes}),
+                bytes_of(samples)))
+        .string();
   }
 
   [[nodiscard]] Outcome transcribe(std::vector<std::string> arguments) const {
-    arguments.insert(arguments.begin(), {binary_dir() / "bin/whisper", model.folder.path()});
+    arguments.insert(arguments.begin(), {built_program("whisper").string(), model.folder.path().string()});
     if (!on_gpu()) arguments.emplace_back("--simulate");
     return run(arguments);
   }
@@ -130,7 +132,7 @@ TEST_CASE_FIXTURE(Speech, "bad input is named") {
   const std::string clip = file(1);
   refused({clip, "--language", "xx"}, 2, "no language 'xx'; it has de fr");
   refused({clip, "--batch", "0"}, 2, "--batch");
-  refused({clip, model.folder.write("notes.wav", "not sound")}, 1, "notes.wav");
+  refused({clip, model.folder.write("notes.wav", "not sound").string()}, 1, "notes.wav");
   refused({file(0)}, 0, "holds no sound");
   model.folder.write("vocab.json", R"({"a": -1})");
   refused({clip}, 1, "vocab.json: each token must be a whole number");

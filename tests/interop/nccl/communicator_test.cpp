@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <future>
 
+#include "support/paths.hpp"
 #include "support/rig.hpp"
 
 namespace barecuda::test {
@@ -12,9 +13,9 @@ using namespace std::chrono_literals;
 using Floats = std::vector<float>;
 
 Gpu open_for_nccl(const Rig& rig, int ordinal = 0) {
-  ::setenv("NCCL_SOCKET_IFNAME", "lo", 1);
-  ::setenv("NCCL_IB_DISABLE", "1", 1);
-  ::setenv("NCCL_RAS_ENABLE", "0", 1);
+  set_variable("NCCL_SOCKET_IFNAME", "lo");
+  set_variable("NCCL_IB_DISABLE", "1");
+  set_variable("NCCL_RAS_ENABLE", "0");
   return Gpu::open(ordinal, {.libraries = {Library::nccl}}, rig.options());
 }
 

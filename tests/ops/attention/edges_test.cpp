@@ -123,7 +123,7 @@ TEST_CASE("attention's refusals name the operand") {
 
 TEST_CASE("bench attention checks each shape, and leaves the peer's time open" * simulator_only()) {
   const TempDir folder;
-  const std::string shapes = folder.write("shapes.json", R"({"attention": {
+  const auto shapes = folder.write("shapes.json", R"({"attention": {
     "columns": ["heads", "kv_heads", "queries", "keys", "depth", "causal"], "rows": [[4, 2, 20, 30, 16, 1]]}})");
   const Outcome outcome = run_cli({"bench", "attention", "--simulate", "--json", "--shapes", shapes});
   CHECK_EQ(outcome.status, 0);

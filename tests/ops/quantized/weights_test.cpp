@@ -168,7 +168,7 @@ TEST_CASE_TEMPLATE("an FP8 number converts to the nearest, and back", T, Float8E
 
 TEST_CASE("the suite of quantised products passes its own checks" * simulator_only()) {
   const TempDir folder;
-  const std::string shapes = folder.write(
+  const auto shapes = folder.write(
       "shapes.json", R"({"quantized": {"columns": ["m", "n", "k"], "rows": [[2, 40, 256], [17, 16, 256]]}})");
   const Outcome outcome = run_cli({"bench", "quantized", "--simulate", "--json", "--shapes", shapes});
   INFO(outcome.output);

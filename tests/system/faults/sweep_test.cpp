@@ -200,6 +200,10 @@ void sweep_allocations(const Scenario& scenario) {
 }  // namespace
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the linker's names for a wrapped operator new
+#ifdef _WIN32  // The last letter is the type of std::size_t.
+#define __real__Znwm __real__Znwy
+#define __wrap__Znwm __wrap__Znwy
+#endif
 extern "C" void* __real__Znwm(std::size_t bytes);
 extern "C" void* __wrap__Znwm(std::size_t bytes) {
   ++allocations_made;

@@ -19,7 +19,9 @@ add_executable(plugin_host unload/host.cpp)
 barecuda_own_target(plugin_unloaded)
 barecuda_own_target(plugin_host)
 file(CONFIGURE OUTPUT exports.map CONTENT "{ global: run_model; local: *; };")
-target_link_options(plugin_unloaded PRIVATE LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map)
+if(NOT WIN32)
+  target_link_options(plugin_unloaded PRIVATE LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map)
+endif()
 target_link_libraries(plugin_unloaded PRIVATE barecuda)
 target_link_libraries(plugin_host PRIVATE ${CMAKE_DL_LIBS})
 target_compile_definitions(test_package PRIVATE
@@ -27,6 +29,9 @@ target_compile_definitions(test_package PRIVATE
 add_dependencies(test_package plugin_unloaded plugin_host)
 
 # For tools/gpu-steps/package.
+if(WIN32)
+  return()
+endif()
 foreach(program bare_driver triton_cubin)
   add_executable(${program} programs/${program}.cpp)
   barecuda_own_target(${program})

@@ -1,7 +1,6 @@
-#include <dlfcn.h>
-
 #include <thread>
 
+#include "dynamic_loader.hpp"
 #include "programs/plugin.hpp"
 #include "support/paths.hpp"
 #include "support/rig.hpp"
@@ -11,9 +10,9 @@ namespace {
 
 const Plugin& load_plugin(const char* file) {
   // Global, so that any symbol which the first leaked would be bound by the second.
-  void* handle = ::dlopen(file, RTLD_NOW | RTLD_GLOBAL);
+  void* handle = open_plugin(file, true);
   REQUIRE(handle != nullptr);
-  return *static_cast<const Plugin*>(::dlsym(handle, "plugin"));
+  return *static_cast<const Plugin*>(plugin_export(handle, "plugin"));
 }
 
 bool computes_repeatedly(const Plugin& plugin, float a) {
@@ -27,10 +26,10 @@ TEST_CASE("two plugins, each with its own barecuda and profile, share a process 
   const Rig rig;
   const Plugin& lenient = load_plugin(PLUGIN_driver_only);
   const Plugin& strict = load_plugin(PLUGIN_strict);
-  lenient.open(rig.options().driver_path);
-  strict.open(rig.options().driver_path);
+  lenient.open(rig.options().driver_path.string());
+  strict.open(rig.options().driver_path.string());
 
-  const std::string ptx = source_dir() / "tests/support/kernels/images/basic.sm75.ptx";
+  const std::string ptx = (source_dir() / "tests/support/kernels/images/basic.sm75.ptx").string();
   CHECK_EQ(lenient.load_file(ptx), "");
   CHECK_EQ(strict.load_file(ptx), "forbidden");
 

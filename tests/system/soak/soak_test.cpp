@@ -1,8 +1,6 @@
 // Eight threads mix launches, both engines, captures that work and captures that fail, drops and reopening,
 // on new streams and on 150 that they share. SOAK_SECONDS keeps them at it.
 
-#include <malloc.h>
-
 #include <barecuda/barecuda.hpp>
 #include <barecuda/raw/driver.hpp>
 #include <cstdlib>
@@ -10,6 +8,7 @@
 #include <thread>
 
 #include "support/basic.hpp"
+#include "support/paths.hpp"
 
 using namespace barecuda;
 
@@ -102,7 +101,7 @@ TEST_CASE("many threads get right results, and memory stays flat") {
   const auto footprint = [&] {
     gpu.trim();
     return std::array{gpu.counters().live_bytes, gpu.memory().pooled_bytes,
-                      gpu.info().memory_bytes - gpu.memory().free_bytes, ::mallinfo2().uordblks};
+                      gpu.info().memory_bytes - gpu.memory().free_bytes, test::heap_bytes()};
   };
   const char* asked = std::getenv("SOAK_SECONDS");
   const std::chrono::duration<double> length(asked == nullptr ? 0 : std::atof(asked));

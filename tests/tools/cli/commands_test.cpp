@@ -72,6 +72,10 @@ TEST_CASE("the launch suite reports each of its cases, under any profile" * test
 }
 
 TEST_CASE("the command links no NVIDIA library") {
+  const test::Outcome audit = test::run_cli({"audit", test::built_program("barecuda")});
+  CHECK_MESSAGE(audit.status == 0, audit.output);
+  CHECK(audit.says(test::is_windows ? "KERNEL32.dll" : "Needs glibc: 2."));
+  if (test::is_windows) return;
   const test::Outcome outcome = test::run({"readelf", "-d", test::binary_dir() / "bin/barecuda"});
   CHECK(outcome.says("[libc.so"));
   CHECK_FALSE(outcome.says("[libcu"));

@@ -14,7 +14,7 @@ constexpr std::string_view kSmallConv = R"({"conv": {
 Outcome bench_math(std::string_view shapes, std::vector<std::string> arguments) {
   const TempDir folder;
   arguments.insert(arguments.begin(), "bench");
-  arguments.insert(arguments.end(), {"--simulate", "--shapes", folder.write("shapes.json", shapes)});
+  arguments.insert(arguments.end(), {"--simulate", "--shapes", folder.write("shapes.json", shapes).string()});
   return run_cli(arguments);
 }
 

@@ -1,8 +1,10 @@
 // What barecuda relies on the driver to do. The same cases run on the simulator and on a GPU, which keeps the
 // simulator honest. They call the raw table, with nothing in between.
 
+#ifndef _WIN32
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
 #include <thread>
 
@@ -233,6 +235,7 @@ TEST_CASE_FIXTURE(RawDevice,
            0);
 }
 
+#ifndef _WIN32
 TEST_CASE_FIXTURE(RawDevice, "a forked child cannot use the driver") {
   const pid_t child = ::fork();
   if (child == 0) ::_exit(code(api.init(0)) == 3 && launch() == 3 ? 0 : 1);
@@ -241,6 +244,7 @@ TEST_CASE_FIXTURE(RawDevice, "a forked child cannot use the driver") {
   CHECK_EQ(status, 0);
   CHECK_EQ(launch(), 0);
 }
+#endif
 
 TEST_CASE_FIXTURE(RawDevice, "a fault shows at the next wait, and sticks") {
   if (test::ran_alone()) return;

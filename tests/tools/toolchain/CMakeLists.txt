@@ -4,7 +4,9 @@ add_dependencies(test_toolchain barecuda_cli)
 target_compile_definitions(test_toolchain PRIVATE
   BARECUDA_CMAKE="${CMAKE_COMMAND}" BARECUDA_GENERATOR="${CMAKE_GENERATOR}" BARECUDA_CXX="${CMAKE_CXX_COMPILER}")
 
+set(_barecuda_embed_arrays ON)  # As for MSVC. Every other test embeds by the assembler.
 barecuda_add_kernels(test_toolchain PROJECT fixtures/sample ENUM SampleKernels NAMESPACE barecuda::test)
+unset(_barecuda_embed_arrays)
 set(FEWER_KERNELS_TIERS "SM_90a")
 barecuda_add_kernels(test_toolchain PROJECT fixtures/sample/kernels.json ENUM FewerKernels HEADER fewer.hpp)
 barecuda_add_kernels(test_toolchain PROJECT fixtures/sample ENUM HollowKernels NO_IMAGES)

@@ -114,7 +114,8 @@ TEST_CASE("a rebuild agrees with an image that another version of zstd compresse
   const std::string text = decompress_image(ours, "a");
   const std::size_t block = text.size() << 3U | 1U;
   std::string theirs = "\x28\xB5\x2F\xFD\x80";
-  for (const std::size_t byte : {0UL, text.size(), 0UL, 0UL, 0UL, block, block >> 8U, 0UL})
+  for (const std::size_t byte :
+       std::initializer_list<std::size_t>{0, text.size(), 0, 0, 0, block, block >> 8U, 0})
     theirs += static_cast<char>(byte);
   theirs += text;
   REQUIRE(theirs != ours);

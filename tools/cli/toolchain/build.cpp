@@ -159,13 +159,13 @@ class Builder {
   /// Returns what it printed.
   [[nodiscard]] std::string run_step(const Compiler& compiler, const ImagePlan& plan,
                                      const std::vector<std::string>& files) const {
-    std::vector<std::string> command{compiler.program};
+    std::vector<std::string> command{compiler.program.string()};
     command.insert(command.end(), plan.step.arguments.begin(), plan.step.arguments.end());
     command.insert(command.end(), files.begin(), files.end());
-    command.insert(command.end(), {"-o", plain(plan.file)});
+    command.insert(command.end(), {"-o", plain(plan.file).string()});
     Finished finished = run_process(command, project_.folder());
     finished.output =
-        replaced(finished.output, cat(include_folder(), "/barecuda"), library_headers().native());
+        replaced(finished.output, cat(include_folder(), "/barecuda"), library_headers().string());
     if (finished.status != 0) {
       fail(ErrorKind::invalid_file, plan.step.tool, ' ', compiler.release, " failed with status ",
            finished.status, " making ", project_.images() / plan.file, ":\n", remarks_in(finished.output));
@@ -180,16 +180,17 @@ class Builder {
     const std::string prefix_map = cat("'-fmacro-prefix-map=", include_folder(), "/='");
     std::string remarks;
     try {
-      remarks = run_step(nvcc, variant.ptx,
-                         {"-I", include_folder(), "-Xcompiler", prefix_map, "-ccbin",
-                          compilers_.host_compiler(nvcc), "-MD", "-MF", rule, "-x", "cu", variant.source});
+      remarks =
+          run_step(nvcc, variant.ptx,
+                   {"-I", include_folder().string(), "-Xcompiler", prefix_map, "-ccbin",
+                    compilers_.host_compiler(nvcc), "-MD", "-MF", rule.string(), "-x", "cu", variant.source});
     } catch (const Error& error) {
       if (!fs::exists(rule)) throw;
       fail(error.kind(), error.what(),
            foreign_header_warning(prerequisites_in(read_file(rule)), nvcc.release));
     }
     const std::vector<std::string> headers = prerequisites_in(read_file(rule));
-    std::ranges::move(own_dependencies(headers, include_folder().native()), std::back_inserter(inputs));
+    std::ranges::move(own_dependencies(headers, include_folder().string()), std::back_inserter(inputs));
     return remarks + foreign_header_warning(headers, nvcc.release);
   }
 
@@ -246,7 +247,7 @@ class Builder {
   }
 
   void stage_ptx(VariantRecord& record, std::string_view text, const fs::path& source) const {
-    ImageInfo info = detail::inspect_image(text, source.native());
+    ImageInfo info = detail::inspect_image(text, source.string());
     if (info.format != ImageFormat::ptx) {
       fail(ErrorKind::invalid_file, source, " is a compiled binary, not PTX; load it with Module::from_file");
     }
@@ -274,7 +275,7 @@ class Builder {
     }
     if (!options_.limits.admit(plan)) return;
     const Compiler ptxas = compilers_.find(plan.step);
-    const std::string log = run_step(ptxas, plan, {"-v", plain(ptx.file)});
+    const std::string log = run_step(ptxas, plan, {"-v", plain(ptx.file).string()});
     const std::string bytes = read_file(plain(plan.file));
     detail::inspect_image(bytes, plan.file);
     record = {.file = plan.file,

@@ -209,7 +209,7 @@ class Checker {
       report("stray", image_path(file), "is in the manifest but no longer in the project; ", rebuild_);
     }
     for (const fs::path& file : std::set<fs::path>(fs::directory_iterator(project_.images()), {})) {
-      if (wanted.contains(file) || file.filename().native().starts_with('.')) continue;
+      if (wanted.contains(file) || file.filename().string().starts_with('.')) continue;
       report("stray", file, "is not one of the project's images; delete it, or move it out of this folder");
     }
   }

@@ -63,12 +63,12 @@ std::vector<std::string> prerequisites_in(std::string_view rule) {
     }
   }
   std::erase(words, "");
-  for (std::string& word : words) word = fs::path(word).lexically_normal();
+  for (std::string& word : words) word = fs::path(word).lexically_normal().generic_string();
   return words;
 }
 
 std::vector<std::string> own_dependencies(std::vector<std::string> files, std::string_view include_folder) {
-  const std::string prefix = fs::path(cat(include_folder, '/')).lexically_normal();
+  const std::string prefix = fs::path(cat(include_folder, '/')).lexically_normal().generic_string();
   for (std::string& file : files) {
     if (file.starts_with(prefix)) file = cat('<', file.substr(prefix.size()), '>');
   }

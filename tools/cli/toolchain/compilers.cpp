@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "base/os/file.hpp"
+#include "base/os/system.hpp"
 #include "cli/toolchain/process.hpp"
 
 namespace barecuda::toolchain {
@@ -25,7 +26,7 @@ void add_toolkits(std::vector<fs::path>& bins, const fs::path& folder) {
 
 /// From "Cuda compilation tools, release 12.4, V12.4.131".
 std::optional<Release> release_of(const fs::path& program) {
-  const std::string banner = run_process({program, "--version"}).output;
+  const std::string banner = run_process({program.string(), "--version"}).output;
   const std::size_t start = banner.find(", V");
   if (start == std::string::npos) return std::nullopt;
   return Release::parse(banner.substr(start + 2, banner.find('\n', start) - start - 2));
@@ -42,7 +43,7 @@ std::string choose_host(const Compiler& nvcc) {
   for (int major = newest_host_gcc(nvcc.release); major >= 11; --major)
     candidates.push_back(cat("g++-", major));
   for (const fs::path& sibling : sorted_children(nvcc.program.parent_path())) {
-    if (sibling.native().ends_with("-linux-gnu-g++")) candidates.push_back(sibling);
+    if (sibling.string().ends_with("-linux-gnu-g++")) candidates.push_back(sibling.string());
   }
   for (const std::string& candidate : candidates) {
     const Finished version = run_process({candidate, "-dumpversion"});
@@ -77,7 +78,7 @@ std::vector<fs::path> Compilers::search_path() const {
     if (folder.starts_with('/')) bins.emplace_back(folder);
   }
   for (const fs::path& folder : sorted_children("/usr/local")) {
-    if (folder.filename().native().starts_with("cuda")) bins.push_back(folder / "bin");
+    if (folder.filename().string().starts_with("cuda")) bins.push_back(folder / "bin");
   }
   return bins;
 }
@@ -96,6 +97,13 @@ const std::vector<Compiler>& Compilers::installed(const std::string& tool) {
 }
 
 Compiler Compilers::find(const Step& step) {
+  // nvcc for Windows preprocesses with MSVC, so its images would not be the ones that `kernels check`
+  // rebuilds.
+  if (detail::os::is_windows) {
+    fail(ErrorKind::unsupported,
+         "kernel images are compiled on Linux; run this command there or under WSL, and commit the images, "
+         "which serve Windows too");
+  }
   const std::scoped_lock lock(mutex_);
   const std::vector<Compiler>& found = installed(step.tool);
   std::vector<std::string> others;
@@ -114,7 +122,7 @@ Compiler Compilers::find(const Step& step) {
 
 std::string Compilers::host_compiler(const Compiler& nvcc) {
   const fs::path& given = options_.host_compiler;
-  if (!given.empty()) return given.has_parent_path() ? fs::absolute(given) : given;
+  if (!given.empty()) return (given.has_parent_path() ? fs::absolute(given) : given).string();
   const std::scoped_lock lock(mutex_);
   std::string& host = hosts_[nvcc.program];
   if (host.empty()) host = choose_host(nvcc);

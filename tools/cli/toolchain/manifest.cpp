@@ -100,7 +100,7 @@ const ImageRecord* VariantRecord::cubin(std::string_view file) const noexcept {
 
 Manifest Manifest::read(const fs::path& file) {
   const Json document = Json::read(file, ErrorKind::invalid_file);
-  const JsonReader root(document, file, ErrorKind::invalid_file);
+  const JsonReader root(document, file.string(), ErrorKind::invalid_file);
   if (const auto format = root["format"].integer(); format < 1 || format > newest_format) {
     root["format"].fail(cat("this barecuda reads only formats 1 to ", newest_format));
   }

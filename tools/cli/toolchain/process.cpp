@@ -13,7 +13,7 @@ namespace barecuda::toolchain {
 namespace {
 
 std::vector<detail::os::Variable> plain_environment(const fs::path& temporary_folder) {
-  std::vector<detail::os::Variable> variables{{"LC_ALL", "C"}, {"TMPDIR", temporary_folder}};
+  std::vector<detail::os::Variable> variables{{"LC_ALL", "C"}, {"TMPDIR", temporary_folder.string()}};
   for (const char* name : {"PATH", "LD_LIBRARY_PATH", "HOME"}) {
     if (const char* value = std::getenv(name)) variables.push_back({name, value});
   }

@@ -96,7 +96,7 @@ std::vector<std::string> read_sources(const JsonReader& value) {
     std::ranges::replace(name, '\\', '/');
     if (name.empty() || name.starts_with('/')) item.fail("give a path relative to this file's folder");
     if (items.size() > 1 && name.ends_with(".ptx")) item.fail("PTX must be its area's only source");
-    name = fs::path(name).lexically_normal();
+    name = fs::path(name).lexically_normal().generic_string();
     if (std::ranges::count(sources, name) != 0) item.fail(cat(name, " is listed twice; keep one"));
     sources.push_back(std::move(name));
   }
@@ -277,7 +277,8 @@ Json tiers_in_full(const JsonReader& names) {
 void read_area(Project& project, const std::string& name, const Settings& settings, const JsonReader& given) {
   const bool named = given.json().get<Json::Object>() == nullptr;
   const Json in_full = named ? tiers_in_full(given) : Json();
-  const JsonReader tiers = named ? JsonReader(in_full, project.file, ErrorKind::invalid_file) : given;
+  const JsonReader tiers =
+      named ? JsonReader(in_full, project.file.string(), ErrorKind::invalid_file) : given;
   std::map<Tier, Variant> variants;
   for (const auto& [key, value] : tiers.members()) {
     const Tier tier{read_target(key, tiers)};
@@ -330,14 +331,14 @@ Project Project::read(const fs::path& path) {
          R"( does not exist; a project can be as short as {"areas": {"add": "add.cu"}})");
   }
   const Json document = Json::read(project.file, ErrorKind::invalid_file);
-  const JsonReader root(document, project.file, ErrorKind::invalid_file);
+  const JsonReader root(document, project.file.string(), ErrorKind::invalid_file);
   const Settings shared = inherit({}, root, "areas", "tiers");
 
   // Projects of release 0.1 rely on this list: with one more cubin, they would all fail their check.
   const Json portable =
       Json::Object{{"sm75", Json::Array{"sm_75", "sm_80", "sm_86", "sm_89", "sm_90", "sm_100", "sm_120"}}};
   const JsonReader tiers =
-      root.find("tiers").value_or(JsonReader(portable, project.file, ErrorKind::invalid_file));
+      root.find("tiers").value_or(JsonReader(portable, project.file.string(), ErrorKind::invalid_file));
 
   const JsonReader areas = root["areas"];
   for (const auto& [name, area] : areas.members()) {
@@ -347,8 +348,8 @@ Project Project::read(const fs::path& path) {
     }
     if (area.json().get<std::string>() != nullptr || area.json().get<Json::Array>() != nullptr) {
       const Json in_full = Json::Object{{"source", area.json()}};
-      read_area(project, name, inherit(shared, JsonReader(in_full, project.file, ErrorKind::invalid_file)),
-                tiers);
+      read_area(project, name,
+                inherit(shared, JsonReader(in_full, project.file.string(), ErrorKind::invalid_file)), tiers);
     } else {
       const Settings settings = inherit(shared, area, "tiers");
       read_area(project, name, settings, area.find("tiers").value_or(tiers));

@@ -63,7 +63,7 @@ class Locator {
     return start + offset;
   }
 
-  [[nodiscard, gnu::always_inline]] std::byte* in_shared(u32 lane, u32 address) const {
+  [[nodiscard]] BARECUDA_ALWAYS_INLINE std::byte* in_shared(u32 lane, u32 address) const {
     u32 rank = warp_.block->rank;
     if (const u32 mapped = address >> shared_rank_shift; mapped != 0 && mapped <= cluster_.blocks.size()) {
       rank = mapped - 1;

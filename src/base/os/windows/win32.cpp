@@ -23,6 +23,7 @@ std::wstring to_utf16(std::string_view text) {
 }
 
 std::string error_text(DWORD error) {
+  if (error == ERROR_FILE_NOT_FOUND || error == ERROR_PATH_NOT_FOUND) return "No such file or directory";
   std::array<wchar_t, 512> buffer{};
   const DWORD length = ::FormatMessageW(FORMAT_MESSAGE_FROM_SYSTEM | FORMAT_MESSAGE_IGNORE_INSERTS, nullptr,
                                         error, 0, buffer.data(), static_cast<DWORD>(buffer.size()), nullptr);

@@ -17,7 +17,7 @@ namespace barecuda::detail::os {
 std::string to_utf8(std::wstring_view text);
 std::wstring to_utf16(std::string_view text);
 
-/// The system's sentence for an error code, without its full stop.
+/// The system's sentence for an error code, without its full stop. A missing file reads as on Linux.
 std::string error_text(DWORD error);
 
 /// For the functions that fill a buffer and return its size or more when it is too small. Empty on failure.

@@ -1,18 +1,19 @@
 // usage: plugin_host PLUGIN DRIVER
 // Closes the plugin from a global's destructor, and says whether its code was still there afterwards.
-#include <dlfcn.h>
-
 #include <cstdio>
 
+#include "../dynamic_loader.hpp"
 #include "model.hpp"
+
+using namespace barecuda::test;
 
 namespace {
 
 struct Host {
   ~Host() {
     if (plugin == nullptr) return;
-    ::dlclose(plugin);
-    std::puts(::dlopen(file, RTLD_LAZY | RTLD_NOLOAD) != nullptr ? "still loaded" : "unloaded");
+    close_plugin(plugin);
+    std::puts(is_loaded(file) ? "still loaded" : "unloaded");
   }
   const char* file = nullptr;
   void* plugin = nullptr;
@@ -24,7 +25,8 @@ struct Host {
 int main(int argc, char** argv) {
   if (argc != 3) return 2;
   host.file = argv[1];
-  host.plugin = ::dlopen(host.file, RTLD_NOW | RTLD_LOCAL);
+  host.plugin = open_plugin(host.file);
   if (host.plugin == nullptr) return 2;
-  reinterpret_cast<RunModel*>(::dlsym(host.plugin, "run_model"))({argv[2], false, 3, &host.callbacks_run});
+  reinterpret_cast<RunModel*>(plugin_export(host.plugin, "run_model"))(
+      {argv[2], false, 3, &host.callbacks_run});
 }

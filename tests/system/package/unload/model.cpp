@@ -32,3 +32,9 @@ extern "C" BARECUDA_EXPORT void run_model(const ModelRequest& request) {
     });
   }
 }
+
+/// What a plugin offers on Windows, where closing it frees nothing.
+extern "C" BARECUDA_EXPORT void drop_model() {
+  model.reset();
+  barecuda::release_library_handles();
+}

@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-/// What the plugin's one export, `run_model`, is asked for. It keeps a `Gpu` and a tensor in a global, and
+/// What the plugin's `run_model` is asked for. It keeps a `Gpu` and a tensor in a global, and
 /// returns with its callbacks still queued.
 struct ModelRequest {
   const char* driver;  ///< Empty for the real one.

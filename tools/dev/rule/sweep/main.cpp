@@ -129,7 +129,7 @@ int main(int argc, char** argv) try {
   if (arguments.front() == "--simulate")
     simulator.emplace(testing::SimulatedMachine{.devices = {{.capability = {9, 0}}}});
   rule::sweep_all(Gpu::open(0, Profile::driver_only(), simulator ? simulator->options() : Options{}),
-                  std::stoul(arguments.back()));
+                  std::stoull(arguments.back()));
   return 0;
 } catch (const std::exception& error) {
   std::cerr << "rule_sweep: " << error.what() << '\n';

@@ -1,0 +1,20 @@
+# A toolchain file that builds for Windows on x86-64 with Debian's mingw-w64, and runs programs under wine.
+set(CMAKE_SYSTEM_NAME Windows)
+set(CMAKE_SYSTEM_PROCESSOR x86_64)
+set(CMAKE_C_COMPILER x86_64-w64-mingw32-gcc-posix)
+set(CMAKE_CXX_COMPILER x86_64-w64-mingw32-g++-posix)
+set(CMAKE_RC_COMPILER x86_64-w64-mingw32-windres)
+set(CMAKE_CROSSCOMPILING_EMULATOR wine)
+set(CMAKE_EXE_LINKER_FLAGS_INIT -static)
+set(CMAKE_SHARED_LINKER_FLAGS_INIT -static)
+set(CMAKE_MODULE_LINKER_FLAGS_INIT -static)
+
+# Headers and libraries come only from where tools/windows-deps puts them, never from this machine's own folders.
+cmake_path(SET mingw_libraries NORMALIZE ${CMAKE_CURRENT_LIST_DIR}/../../build/mingw)
+list(APPEND CMAKE_FIND_ROOT_PATH ${mingw_libraries})
+list(APPEND CMAKE_PREFIX_PATH ${mingw_libraries})
+set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
+set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
+set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
+set(ENV{PKG_CONFIG_LIBDIR} ${mingw_libraries}/lib/pkgconfig)
+unset(ENV{PKG_CONFIG_PATH})
