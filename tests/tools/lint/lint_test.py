@@ -6,7 +6,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from dev.lint import includes, symbols
+from dev.lint import includes, portability, symbols
 from dev.lint.layers import Layers
 
 LAYERS = Layers({"gpu": "core", "matmul": "math", "ops/": "ops"})
@@ -18,6 +18,33 @@ KNOWN = {
     "src/core/order/gate.hpp",
     "src/math/plan.hpp",
 }
+
+
+class Portability(unittest.TestCase):
+    def test_extensions_and_long_are_found_on_their_line(self) -> None:
+        for code in (
+            "[[gnu::cold]] void f();",
+            "if (__builtin_mul_overflow(a, b, &c)) {}",
+            "#pragma GCC unroll 4",
+            "unsigned long n = 1'000;",
+            "static_cast<long double>(x)",
+            "n = 1UL << 40;",
+            "n = std::stoul(text);",
+            "const auto* found = std::ranges::find(names, name);",
+        ):
+            [problem] = portability.problems("tests/core/a_test.cpp", f"/* two\nlines */\n{code}\n")
+            self.assertIn("a_test.cpp:3: ", problem)
+            for name in ("include/barecuda/detail/compiler.hpp", "src/base/os/cpu.cpp", "kernels-embedded/a/a.cu"):
+                self.assertEqual(list(portability.problems(name, code)), [])
+
+    def test_words_and_device_code_pass(self) -> None:
+        for code in (
+            "#pragma once",
+            "unsigned long long n = 1ULL << 40, along = x1l;",
+            'fail("too long", \'"\', R"x(a long "asm" text)x");  // A long comment.',
+            "#ifdef __CUDA_ARCH__\n#if A\n#pragma unroll\n#endif\nasm();\n#else\nf();\n#endif",
+        ):
+            self.assertEqual(list(portability.problems("src/base/a.cpp", code)), [])
 
 
 class Includes(unittest.TestCase):
