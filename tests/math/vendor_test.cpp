@@ -39,6 +39,37 @@ TEST_CASE_FIXTURE(WithLibraries,
   CHECK(mentions(convolutions.plan(tf32).info(), "engine=5"));
 }
 
+TEST_CASE_FIXTURE(WithLibraries, "cuDNN gets a depthwise layer unfused, and a large RGB image padded") {
+  Conv2d spec{.c = 8,
+              .h = 6,
+              .w = 5,
+              .k = 8,
+              .r = 3,
+              .s = 3,
+              .groups = 8,
+              .layout = Layout::nhwc,
+              .type = DType::f16,
+              .bias = true};
+  CHECK(mentions(convolutions.plan(spec).info(), "fused=0"));
+
+  spec.c = 3;
+  spec.groups = 1;
+  spec.filter_layout = Layout::nchw;
+  CHECK_FALSE(mentions(convolutions.plan(spec).info(), "padded"));
+  const std::vector<std::string> configs = convolutions.candidates(spec);
+  const auto padded = std::ranges::find_if(
+      configs, [](const std::string& config) { return config.find("padded=1") != std::string::npos; });
+  REQUIRE(padded != configs.end());
+  const Trial trial(gpu, spec);
+  trial.run(gpu, convolutions.plan(spec, *padded));
+  CHECK_EQ(trial.error(gpu), "");
+
+  spec.h = spec.w = 2000;
+  CHECK(mentions(convolutions.plan(spec).info(), "a copy pads the operands to four channels"));
+  spec.c = 5;
+  CHECK_REFUSED(convolutions.plan(spec, *padded), unsupported, "other steps or types");
+}
+
 TEST_CASE("cuDNN without NVRTC compiles nothing at run time") {
   const Rig rig;
   const Gpu gpu = rig.open({.libraries = {Library::cudnn}, .engine = Engine::vendor});
