@@ -5,7 +5,7 @@ cmake_policy(PUSH)
 cmake_policy(VERSION 3.22)
 include(${CMAKE_CURRENT_LIST_DIR}/add_kernels.cmake)
 
-# The modes that BARECUDA_MATH_MODES leaves out. Each is an area of kernels-embedded/gemm, and may be one of conv.
+# The modes that BARECUDA_MATH_MODES leaves out. Each is an area of kernels-embedded/gemm.
 function(_barecuda_omitted_modes out)
   set(BARECUDA_MATH_MODES all CACHE STRING "The built-in math modes to compile in, such as fp16;fp32, or all")
   set(modes fp32 tf32 tf32x3 fp16 bf16)
@@ -61,8 +61,16 @@ function(_barecuda_embed_builtin target folder)
   endforeach()
 
   set(omitted_areas "")
-  if(name STREQUAL "gemm" OR name STREQUAL "conv")
+  if(name STREQUAL "gemm")
     _barecuda_omitted_modes(omitted_areas)
+  elseif(name STREQUAL "conv")
+    # Its areas go by the element type, and three modes share FP32.
+    _barecuda_omitted_modes(modes)
+    list(JOIN modes "+" modes)
+    string(REPLACE "fp32+tf32+tf32x3" "conv_f32" modes "${modes}")
+    string(REPLACE "fp16" "conv_f16" modes "${modes}")
+    string(REPLACE "bf16" "conv_bf16" modes "${modes}")
+    string(REPLACE "+" ";" omitted_areas "${modes}")
   endif()
   set(_barecuda_keep _barecuda_keep_serving_tiers)
   barecuda_add_kernels(${target} PROJECT "${folder}" ENUM ${enum}Kernels NAMESPACE barecuda::detail
