@@ -55,7 +55,7 @@ class JsonBuilder {
   bool start_array(std::size_t /*size*/) { return open(Json::Array()); }
   bool start_object(std::size_t /*size*/) { return open(Json::Object()); }
   bool key(std::string& name) {
-    open_.back().get<Json::Object>()->emplace_back(std::move(name), Json());
+    open_.back().get<Json::Object>()->emplace_back().first = std::move(name);
     return true;
   }
   bool end_array() { return close(); }

@@ -33,7 +33,7 @@ const std::vector<EmbeddedImage>& usual_images() {
 std::string chosen(ComputeCapability gpu, const Profile& profile = {}, const Options& options = {},
                    Version driver = {13, 0}, const std::vector<EmbeddedImage>& images = usual_images(),
                    std::span<const Tier> omitted = {}) {
-  const EmbeddedImage& image =
+  const EmbeddedImage image =
       detail::select_image({"area", images, omitted, "MY_TIERS"}, {gpu, driver, profile, options});
   return detail::cat(image.tier, ' ', image.format == ImageFormat::ptx ? "ptx" : to_string(image.target));
 }

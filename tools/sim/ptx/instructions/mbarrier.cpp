@@ -18,7 +18,7 @@ u32 barrier_offset(Warp& warp, u32 lane, const Address& address) {
   return offset_in_shared(warp, locate_one(warp, lane, address.space, at, 8, 8, Intent::write));
 }
 
-MemoryBarrier& barrier_at(Warp& warp, u32 lane, const Address& address) {
+MemoryBarrier& barrier_at(Warp& warp, u32 lane, Address address) {
   const auto found = warp.cluster->memory_barriers.find(barrier_offset(warp, lane, address));
   if (found == warp.cluster->memory_barriers.end())
     throw Fault{lane, "it uses an mbarrier that nothing has initialised"};
