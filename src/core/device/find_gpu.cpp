@@ -19,9 +19,9 @@ std::optional<std::array<unsigned, 4>> parse_pci_address(std::string_view text) 
   std::array<unsigned, 4> numbers{};
   if (fields.size() != numbers.size()) return std::nullopt;
   for (std::size_t i = 0; i < numbers.size(); ++i) {
-    const char* end = fields[i].data() + fields[i].size();
-    const auto [stop, error] = std::from_chars(fields[i].data(), end, numbers[i], 16);
-    if (error != std::errc() || stop != end) return std::nullopt;
+    const std::string_view field = fields[i];
+    const auto [stop, error] = std::from_chars(field.data(), field.data() + field.size(), numbers[i], 16);
+    if (error != std::errc() || stop != field.data() + field.size()) return std::nullopt;
   }
   return numbers;
 }

@@ -11,7 +11,7 @@ namespace {
 constexpr std::size_t page_bytes = std::size_t{2} << 20U;
 
 TEST_CASE("a tensor grows in place by any steps, keeps its rows, and takes only the pages that they need") {
-  const Basic basic;
+  const Basic basic({.devices = {{.memory_bytes = 64 * page_bytes}}});
   const std::array streams{basic.gpu.stream(), Stream::create(basic.gpu)};
   constexpr std::size_t width = 50'001;  // Rows straddle the pages.
   const std::uint64_t before = basic.gpu.counters().live_bytes;
@@ -64,7 +64,7 @@ TEST_CASE("one graph attends to a cache that grows between its replays, and keep
 }
 
 TEST_CASE("growth that is refused leaves the tensor as it was") {
-  const Basic basic;
+  const Basic basic({.devices = {{.memory_bytes = 8 * page_bytes}}});
   const std::size_t too_many = basic.gpu.info().memory_bytes / page_bytes + 1;
   auto tensor = GrowingTensor<std::uint8_t>::reserve(basic.gpu, {too_many + 1, page_bytes});
   tensor.grow_to(basic.gpu, 1);

@@ -48,8 +48,8 @@ struct Reference {
 
   [[nodiscard]] double at(const float* place, int channel, std::size_t axis = 0, int offset = 0,
                           int stride = 1) const {
-    if (axis == extents.size())
-      return texels.at(static_cast<std::size_t>(offset * options.channels + channel));
+    const int element = offset * options.channels + channel;
+    if (axis == extents.size()) return texels.at(static_cast<std::size_t>(element));
     const int extent = extents[axis];
     const auto texel = [&](int index) -> double {
       const TextureEdge edge = options.edges.at(axis);
