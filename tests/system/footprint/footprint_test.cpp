@@ -39,11 +39,12 @@ TEST_CASE("a program with no embedded image holds no zstd") {
 }
 
 TEST_CASE("a program holds no kind of memory that it does not use") {
-  const std::string program = program_that_uses("module");
-  for (const char* message : {"has no managed memory", "cannot register host memory", "an axis to grow along",
-                              "axes of texels", "there is no context limit", "nor its PCI address"}) {
-    CAPTURE(message);
-    CHECK_EQ(program.find(message), std::string::npos);
+  const Outcome symbols = run({"readelf", "--syms", "-W", binary_dir() / "bin/uses_module"});
+  REQUIRE(symbols.says("from_file"));
+  for (const char* name : {"allocate_managed", "register_host", "reserve_addresses", "TextureObjects",
+                           "set_context_limit", "find_gpu"}) {
+    CAPTURE(name);
+    CHECK_FALSE(symbols.says(name));
   }
 }
 
