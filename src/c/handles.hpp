@@ -49,7 +49,7 @@ template <class Opaque>
 class HandleOf final : public Handle {
  public:
   using Type = typename Behind<Opaque>::Type;
-  explicit HandleOf(Type given) : Handle(Behind<Opaque>::kind), value(std::move(given)) {}
+  explicit HandleOf(Type&& given) : Handle(Behind<Opaque>::kind), value(std::move(given)) {}
   const Type value;
 };
 

@@ -1,4 +1,5 @@
 #include <barecuda/device/divisor.hpp>
+#include <barecuda/indirect.hpp>
 #include <barecuda/tensor.hpp>
 #include <barecuda/tensor_map.hpp>
 
@@ -207,4 +208,16 @@ TEST_CASE("TMA, wgmma and stmatrix multiply swizzled tiles, and a cluster's bloc
   module.kernel<void(int*)>("swap_blocks").launch(gpu, {.grid = 2, .block = 32, .cluster = 2}, swapped);
   std::ranges::rotate(values, values.begin() + 32);
   CHECK(swapped.download(gpu) == values);
+}
+
+TEST_CASE("a few resident blocks visit each block of an indirect grid once") {
+  on_each_tier([](const Gpu& gpu, const Module& module) {
+    const auto out = DeviceTensor<int>::zeros(gpu, {25});
+    const auto kernel = module.kernel<void(int*, const GridSize*)>("number_blocks");
+    for (const GridSize grid : {GridSize{2, 3, 4}, GridSize{2, 0, 4}})
+      kernel.launch(gpu, {.grid = 5, .block = 32}, out, uploaded(gpu, std::vector{grid}));
+    std::vector<int> expected(25);
+    std::iota(expected.begin(), expected.end() - 1, 1);
+    CHECK_EQ(out.download(gpu), expected);
+  });
 }

@@ -52,8 +52,9 @@ class Model::Loader {
 
  private:
   [[nodiscard]] bc::AnyView zeros(const bc::Shape& shape) const {
-    if (type_ == bc::DType::f16) return bc::DeviceTensor<bc::Half>::zeros(stream_, shape);
-    return bc::DeviceTensor<float>::zeros(stream_, shape);
+    auto made = bc::AnyView::uninitialized(stream_, type_, shape);
+    made.reinterpret(bc::DType::u8).fill(stream_, std::array{std::byte{}});
+    return made;
   }
 
   const bc::Stream& stream_;

@@ -1,3 +1,6 @@
+cmake_minimum_required(VERSION 3.22)
+project(layer LANGUAGES NONE)
+
 # There is nothing to build: run layer.py with the path of libbarecuda-c. This only registers barecuda's test.
 if(NOT TARGET barecuda_sim_driver OR CMAKE_CROSSCOMPILING)
   return()

@@ -6,6 +6,7 @@
 #include <barecuda/device/mma.cuh>
 #include <barecuda/device/reduce.cuh>
 #include <barecuda/device/vector.cuh>
+#include <barecuda/indirect.hpp>
 
 using namespace barecuda;
 using namespace barecuda::device;
@@ -91,6 +92,14 @@ extern "C" __global__ void warp_products(const Half* a, const Half* b, int rows,
     store_global(to, float2{d[j].x, d[j].y});
     store_global(to + 8 * 16, float2{d[j].z, d[j].w});
   }
+}
+
+/// Each block of an indirect grid adds its number, plus 1, to its own element.
+extern "C" __global__ void number_blocks(int* out, const barecuda::GridSize* grid) {
+  barecuda::for_each_block(*grid, [&](uint3 block) {
+    const unsigned index = (block.z * grid->y + block.y) * grid->x + block.x;
+    if (threadIdx.x == 0) out[index] += index + 1;
+  });
 }
 
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL

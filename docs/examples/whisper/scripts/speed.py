@@ -68,7 +68,7 @@ def blocks_us(width: int, layers: int) -> float:
 
 def token_us() -> float:
     """transformers' own modules of whisper-tiny, on caches of a fixed size, in one replay."""
-    config = WhisperConfig(vocab_size=51865, d_model=384, decoder_layers=4, decoder_attention_heads=6, decoder_ffn_dim=1536)
+    config = WhisperConfig(d_model=384, decoder_layers=4, decoder_attention_heads=6, decoder_ffn_dim=1536)
     decoder = WhisperDecoder(config).eval()
     caches = [[torch.randn(1, n, 384) for n in (CACHED_TOKENS, CACHED_TOKENS, FRAMES, FRAMES)] for _ in decoder.layers]
     token, position = torch.tensor([[1]]), torch.tensor([CACHED_TOKENS - 1])
