@@ -127,7 +127,7 @@ TEST_CASE("direct: an infinity stays in its own group and its own windows") {
                           .type = type,
                           .output_type = DType::f32};
         std::vector<double> image(static_cast<std::size_t>(width * channels), 1);
-        image[static_cast<std::size_t>(spoilt * channels)] = INFINITY;
+        image[spoilt * static_cast<std::size_t>(channels)] = INFINITY;
         const Operand input(gpu, type, image);
         const Operand filter(gpu, type,
                              std::vector<double>(static_cast<std::size_t>(8 * 3 * channels / groups), 1));
