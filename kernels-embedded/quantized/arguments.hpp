@@ -29,15 +29,18 @@ struct ExpandArguments {
   Rows out{};
 };
 
-/// x and its norm. Every operand takes packets.
+/// x and its norm. The operands share a type, and their rows are contiguous and aligned to 16 bytes.
 struct Input {
+  const char* x = nullptr;
+  int64_t stride = 0;
+  const char* weight = nullptr;
+  const char* bias = nullptr;
+  Type type = Type::f16;
   int columns = 0;
+  float inverse_columns = 0;
+  float epsilon = 0;
   bool normalizes = false;
   bool centres = false;
-  float epsilon = 0;
-  Rows x{};
-  Rows weight{};
-  Rows bias{};
 };
 
 /// The rows that the tensor cores take. They are FP16, contiguous, and aligned to 16 bytes.
@@ -76,7 +79,8 @@ struct FinishArguments {
   Epilogue epilogue{};
 };
 
-/// What both kinds of product take. A gated epilogue needs halves of whole strips.
+/// What both kinds of product take. The rows of the output and the residual lie one stride apart, and a gated
+/// epilogue has halves of whole strips.
 struct Product {
   int rows = 0;  ///< Of x.
   Prepared x{};
@@ -84,25 +88,25 @@ struct Product {
   Epilogue epilogue{};
 };
 
-/// Each warp has a ring of pipeline stages in shared memory for the tiles that it multiplies.
+/// The pipeline stages in shared memory.
 struct Ring {
   int stages = 0;
   int slot_bytes = 0;  ///< The largest tile of any part.
 };
-inline constexpr int most_ring_stages = 4;
 
 /// Up to 16 rows of x.
 inline constexpr int few_rows_most_warps = 16;
+inline constexpr int few_rows_most_stages = 4;
 inline constexpr int few_rows_most_strips = 32;
 inline constexpr int most_fused_rows = 2;
 
 /// The dynamic shared memory holds the rings, then the partial sums, then x if the CTA prepares it.
 struct FewRowsArguments {
   Ring ring{};
+  int warps = 0;
   int row_pairs = 0;  ///< That have partial sums: half of the rows, or 8 if there are more than 8 rows.
   int sums_at = 0;
   int x_at = 0;  ///< 0 if `product.x` is ready.
-  int flags = 0;
   Divisor ctas{};
   Divisor rows{};
   Product product{};
@@ -114,9 +118,15 @@ inline constexpr int warp_strips = 2;
 inline constexpr int portable_warps = 4;
 inline constexpr int portable_rows = 64;
 inline constexpr int hopper_warps = 8;
-inline constexpr int hopper_x_stages = 4;
+inline constexpr int hopper_threads = (hopper_warps + 4) * 32;  ///< With the producer's warpgroup.
+inline constexpr int hopper_most_stages = 6;
 /// The epilogue passes each row of a warp's sums through shared memory, padded against bank conflicts.
 inline constexpr int staged_row_floats = warp_strips * strip_rows + 4;
+
+/// x and a tile of each strip. The swizzle of x repeats every 1024 bytes.
+BARECUDA_HOST_DEVICE constexpr int hopper_stage_bytes(int rows, int slot_bytes) {
+  return (rows * tile_columns * 2 + hopper_warps * warp_strips * slot_bytes + 1023) / 1024 * 1024;
+}
 
 /// Along x the grid counts tiles of x within a band, along y tiles of the weights, and along z the bands of
 /// each split of k. Split s writes its sums `s * product.rows` rows further down.

@@ -12,12 +12,12 @@ class Outputs {
  public:
   using Sums = Values<Access::count>;
 
-  BARECUDA_DEVICE Outputs(const Epilogue& e, const Place& place)
+  BARECUDA_DEVICE Outputs(const Epilogue& e, const Place& place, const char* residual_row, char* out_row)
       : access_(place),
-        row_(place.row),
+        out_row_(out_row),
         bias_(access_.fetch(e.bias, e.bias.data)),
         up_bias_(access_.fetch(e.up_bias, e.up_bias.data)),
-        residual_(access_.fetch(e.residual, e.residual.row(place.row))) {}
+        residual_(access_.fetch(e.residual, residual_row)) {}
 
   BARECUDA_DEVICE void store(const Epilogue& e, Sums sums, Sums ups) const {
     add(sums, e.bias, bias_);
@@ -28,7 +28,7 @@ class Outputs {
       for (int i = 0; i < Access::count; ++i) sums[i] *= ups[i];
     }
     add(sums, e.residual, residual_);
-    access_.store(e.out, e.out.row(row_), sums);
+    access_.store(e.out, out_row_, sums);
   }
 
   BARECUDA_DEVICE static void add(Sums& sums, const Rows& operand, typename Access::Fetched fetched) {
@@ -41,10 +41,15 @@ class Outputs {
 
  private:
   Access access_;
-  uint32_t row_;
+  char* out_row_;
   typename Access::Fetched bias_, up_bias_, residual_;
 };
 
-BARECUDA_DEVICE float scale_or_one(const float* scale) { return scale == nullptr ? 1 : *scale; }
+/// For an operand of a `Product`, which needs no carries.
+BARECUDA_DEVICE char* plain_row(const Rows& operand, int row) { return operand.data + row * operand.stride; }
+
+BARECUDA_DEVICE float row_scale(const Strip& strip, int row) {
+  return strip.row_scales == nullptr ? 1 : load_global<float>(strip.row_scales + row);
+}
 
 }  // namespace barecuda::frame::quantized

@@ -5,6 +5,7 @@
 // while it goes through the strips, and its partial sums in shared memory, so the warps meet only once, at
 // the end. The rings fill while the kernel before is still running.
 #include "epilogue.cuh"
+#include "fetch.cuh"
 #include "prepare.cuh"
 #include "unpack.cuh"
 
@@ -31,37 +32,63 @@ class Hand {
 /// A warp's ring, which runs through the hand's strips for each of the warp's tiles along k.
 class TileQueue {
  public:
-  BARECUDA_DEVICE TileQueue(const FewRowsArguments& a, char* shared, const Strip* strips, int strip_count)
+  BARECUDA_DEVICE TileQueue(const FewRowsArguments& a, char* shared, const Strip* strips, int strip_count,
+                            int warp)
       : a_(a),
         strips_(strips),
         strip_count_(strip_count),
-        ring_(shared + warp_index() * a.ring.stages * a.ring.slot_bytes),
-        tile_(warp_index()) {
+        ring_(shared + warp * few_rows_stages * a.slot_bytes),
+        tile_(warp) {
+#if __CUDA_ARCH__ >= 900
+    __shared__ uint64_t arrivals[few_rows_most_warps][few_rows_stages];
+    arrivals_ = shared_address(arrivals[warp]);
+    if (lane_index() < few_rows_stages) arrival(lane_index()).init(1);
+    fence_mbarrier_init();
+#endif
 #pragma unroll 1
-    for (int stage = 0; stage < a.ring.stages; ++stage) refill();
+    for (int stage = 0; stage < few_rows_stages; ++stage) refill();
   }
 
+  /// Waits for the oldest tile.
   BARECUDA_DEVICE const char* front() const {
-    wait_for_oldest(a_.ring.stages);
-    return ring_ + slot_;
+#if __CUDA_ARCH__ >= 900
+    arrival(stage_).wait(parity_);
+#else
+    cp_async_wait<few_rows_stages - 1>();
+    __syncwarp();
+#endif
+    return slot();
   }
 
   /// Gives the front's slot to the next tile that is not yet on its way.
   BARECUDA_DEVICE void refill() {
     __syncwarp();
-    if (tile_ < a_.product.matrix.strip_tiles) fetch_tile(ring_ + slot_, strips_[strip_], tile_);
-    cp_async_commit();
-    if (++strip_ == strip_count_) strip_ = 0, tile_ += blockDim.x / warp_size;
-    slot_ += a_.ring.slot_bytes;
-    if (slot_ == a_.ring.stages * a_.ring.slot_bytes) slot_ = 0;
+    if (tile_ < a_.product.matrix.strip_tiles) {
+      const Strip strip = strips_[strip_];
+#if __CUDA_ARCH__ >= 900
+      if (elect_one_lane()) {
+        arrival(stage_).arrive_expecting(strip.tile_bytes);
+        fetch_tile_in_bulk(shared_address(slot()), arrival(stage_), strip, tile_);
+      }
+#else
+      fetch_tile(slot(), strip, tile_);
+#endif
+    }
+    if constexpr (__CUDA_ARCH__ < 900) cp_async_commit();
+    if (++strip_ == strip_count_) strip_ = 0, tile_ += a_.warps;
+    if (++stage_ == a_.ring.stages) stage_ = 0, parity_ ^= 1;
   }
 
  private:
+  BARECUDA_DEVICE char* slot() const { return ring_ + stage_ * a_.slot_bytes; }
+  BARECUDA_DEVICE Mbarrier arrival(int stage) const { return {arrivals_ + 8 * stage}; }
+
   const FewRowsArguments& a_;
   const Strip* strips_;
   int strip_count_;
   char* ring_;
-  int tile_, strip_ = 0, slot_ = 0;
+  uint32_t arrivals_ = 0;
+  int tile_, strip_ = 0, stage_ = 0, parity_ = 1;
 };
 
 /// For each strip and warp, the accumulators of the lanes that have real rows.
@@ -70,10 +97,11 @@ class PartialSums {
   BARECUDA_DEVICE PartialSums(const FewRowsArguments& a, char* shared)
       : sums_(reinterpret_cast<float4*>(shared + a.sums_at)),
         quad_lanes_(min(a.row_pairs, 4)),
-        warp_step_(8 * a.row_pairs) {}
+        warp_step_(8 * a.row_pairs),
+        warps_(a.warps) {}
 
   BARECUDA_DEVICE bool lane_has_rows() const { return lane_index() % 4 < quad_lanes_; }
-  BARECUDA_DEVICE int strip_step() const { return blockDim.x / warp_size * warp_step_; }
+  BARECUDA_DEVICE int strip_step() const { return warps_ * warp_step_; }
   /// In the first strip. The accumulators of rows 8 to 15 follow `warp_size` later.
   BARECUDA_DEVICE float4* of_lane() const {
     return sums_ + warp_index() * warp_step_ + lane_index() / 4 * quad_lanes_ + lane_index() % 4;
@@ -85,15 +113,19 @@ class PartialSums {
         sums_ + strip * strip_step() + row / 8 * warp_size + strip_row % 8 * quad_lanes_ + row % 8 / 2;
     const float* sums = &lane->x + strip_row / 8 * 2 + row % 2;
     float sum = 0;
+    if (warps_ == few_rows_most_warps) {
 #pragma unroll
-    for (int warp = 0; warp < few_rows_most_warps; ++warp)
-      sum += warp < blockDim.x / warp_size ? sums[4 * warp * warp_step_] : 0;
+      for (int warp = 0; warp < few_rows_most_warps; ++warp) sum += sums[4 * warp * warp_step_];
+    } else {
+#pragma unroll 4
+      for (int warp = 0; warp < warps_; ++warp) sum += sums[4 * warp * warp_step_];
+    }
     return sum;
   }
 
  private:
   float4* sums_;
-  int quad_lanes_, warp_step_;
+  int quad_lanes_, warp_step_, warps_;
 };
 
 /// A lane's group of 32 columns of x, in one row of each run of 8.
@@ -133,18 +165,18 @@ struct Columns {
 };
 
 /// The small operands are as far away as the weights are, so they too start on their way ahead of the wait.
-BARECUDA_DEVICE void prefetch_small_operands(const FewRowsArguments& a, const Hand& hand) {
-  const Product& product = a.product;
+BARECUDA_DEVICE void prefetch_small_operands(const FewRowsArguments& a, const Hand& hand,
+                                             const Strip* strips) {
   if (threadIdx.x < hand.size()) {
-    const int row = hand[threadIdx.x] * strip_rows;
-    const Rows& bias = product.epilogue.bias;
-    if (bias.data != nullptr) prefetch_to_l2(bias.data + row * bias.step);
-    if (const float* scale = product.matrix.row_scale(row)) prefetch_to_l2(scale);
+    const Rows& bias = a.product.epilogue.bias;
+    if (bias.data != nullptr) prefetch_to_l2(bias.data + hand[threadIdx.x] * strip_rows * bias.step);
+    if (const float* scales = strips[threadIdx.x].row_scales) prefetch_to_l2(scales);
   }
-  const int column = (blockIdx.x * warp_size + threadIdx.x) * strip_rows;
-  if (threadIdx.x >= warp_size || column >= a.input.columns) return;
-  if (a.input.weight.data != nullptr) prefetch_to_l2(a.input.weight.data + column * a.input.weight.step);
-  if (a.input.bias.data != nullptr) prefetch_to_l2(a.input.bias.data + column * a.input.bias.step);
+  constexpr int sector_bytes = 32;
+  const uint32_t at = (blockIdx.x * warp_size + threadIdx.x) * sector_bytes;
+  if (threadIdx.x >= warp_size || at >= a.input.columns * sizeof(Half)) return;
+  if (a.input.weight != nullptr) prefetch_to_l2(a.input.weight + at);
+  if (a.input.bias != nullptr) prefetch_to_l2(a.input.bias + at);
 }
 
 BARECUDA_DEVICE Prepared prepare_in_cta(const FewRowsArguments& a, char* shared) {
@@ -152,34 +184,33 @@ BARECUDA_DEVICE Prepared prepare_in_cta(const FewRowsArguments& a, char* shared)
   const Prepared x{shared + a.x_at, a.input.columns * int64_t{sizeof(Half)}, scales};
 #pragma unroll 1
   for (int row = 0; row < a.product.rows; ++row) {
-    const float scale = RowPreparer(a.input, row).write(x.data + row * x.stride);
+    const float scale = prepare_row(a.input, row, x.data + row * x.stride);
     if (threadIdx.x == 0) scales[row] = scale;
     __syncthreads();
   }
   return x;
 }
 
-/// Each thread starts the loads for its first output, then waits for the other warps.
-BARECUDA_DEVICE void finish_hand(const FewRowsArguments& a, const Hand& hand, const PartialSums& partial,
-                                 const float* x_scales) {
-  const Product& product = a.product;
-  const Epilogue& e = product.epilogue;
+/// A thread takes an element at a time. It starts the loads for its first before it waits for the other
+/// warps.
+BARECUDA_DEVICE void finish_hand(const FewRowsArguments& a, const Hand& hand, const Strip* strips,
+                                 const PartialSums& partial, const float* x_scales, int warp) {
+  const Epilogue& e = a.product.epilogue;
   const int strip_row = threadIdx.x % strip_rows;
-  const int count = (hand.size() >> e.gated) * product.rows;
+  const int count = (hand.size() >> e.gated) * a.product.rows;
+  if (2 * warp >= count) return named_barrier_arrive(1, blockDim.x);
 #pragma unroll 1
-  for (int first = 0; first < count; first += blockDim.x / strip_rows) {
-    const int index = first + threadIdx.x / strip_rows;
+  for (int first = 2 * warp; first < count; first += 2 * a.warps) {
+    const int index = first + lane_index() / strip_rows;
     const auto [turn, row] = a.rows.divide(min(index, count - 1));
     const int strip = turn << e.gated;
-    const int column = hand[strip] * strip_rows + strip_row;
-    const Outputs<Singles<1>> outputs(e, {.row = uint32_t(row),
-                                          .thread = uint32_t(column),
-                                          .columns = uint32_t(index < count ? e.columns : 0)});
+    const Place place{.thread = uint32_t(hand[strip] * strip_rows + strip_row),
+                      .columns = uint32_t(index < count ? e.columns : 0)};
+    const Outputs<Singles<1>> outputs(e, place, plain_row(e.residual, row), plain_row(e.out, row));
     const float x_scale = x_scales == nullptr ? 1 : x_scales[row];
-    const float scale = scale_or_one(product.matrix.row_scale(column));
-    const float up_scale = e.gated ? scale_or_one(product.matrix.row_scale(column + e.columns)) : 0;
-    if (first == 0) __syncthreads();
-    if (index >= count) return;
+    const float scale = row_scale(strips[strip], strip_row);
+    const float up_scale = row_scale(strips[strip + e.gated], strip_row);
+    if (first == 2 * warp) named_barrier_sync<1>(blockDim.x);
     const float sum = partial.total(strip, row, strip_row) * scale * x_scale;
     const float up = e.gated ? partial.total(strip + 1, row, strip_row) * up_scale * x_scale : 0;
     outputs.store(e, {sum}, {up});
@@ -189,30 +220,31 @@ BARECUDA_DEVICE void finish_hand(const FewRowsArguments& a, const Hand& hand, co
 template <int Runs>
 BARECUDA_DEVICE void multiply_few_rows(const FewRowsArguments& a) {
   extern __shared__ __align__(16) char shared[];
-  __shared__ __align__(16) Strip strips[few_rows_most_strips];
+  __shared__ Strip strips[few_rows_most_strips];
   const Product& product = a.product;
   if (!(a.flags & 1)) let_next_kernel_start();
   const Hand hand(a);
+  if (hand.size() == 0) return wait_for_earlier_kernels();
   if (threadIdx.x < hand.size()) strips[threadIdx.x] = product.matrix.strip(hand[threadIdx.x]);
   __syncthreads();
-  TileQueue queue(a, shared, strips, hand.size());
-  prefetch_small_operands(a, hand);
+  const int warp = warp_uniform(warp_index());
+  TileQueue queue(a, shared, strips, hand.size(), warp);
+  prefetch_small_operands(a, hand, strips);
   const PartialSums partial(a, shared);
   wait_for_earlier_kernels();
-  if (a.flags & 1) let_next_kernel_start();
 
   const Prepared x = a.x_at == 0 ? product.x : prepare_in_cta(a, shared);
 #pragma unroll 1
-  for (int tile = warp_index(); tile < product.matrix.strip_tiles; tile += blockDim.x / warp_size) {
+  for (int tile = warp; tile < product.matrix.strip_tiles; tile += a.warps) {
     const Columns<Runs> columns(product, x, tile);
-    const bool continues = tile != warp_index() && partial.lane_has_rows();
+    const bool continues = tile != warp && partial.lane_has_rows();
     float4* kept = partial.of_lane();
 #pragma unroll 1
     for (int strip = 0; strip < hand.size(); ++strip, kept += partial.strip_step()) {
       float4 sums[Runs];
 #pragma unroll
       for (int run = 0; run < Runs; ++run) sums[run] = continues ? kept[run * warp_size] : float4{};
-      const Format format = strips[strip].format;
+      const Format format = uniform_format(strips[strip]);
       unpack<Share::groups>(queue.front(), format, [&](const auto& tile) { columns.multiply(sums, tile); });
       queue.refill();
 #pragma unroll
@@ -221,12 +253,12 @@ BARECUDA_DEVICE void multiply_few_rows(const FewRowsArguments& a) {
       }
     }
   }
-  finish_hand(a, hand, partial, x.scales);
+  finish_hand(a, hand, strips, partial, x.scales, warp);
 }
 
 BARECUDA_DEVICE void prepare(const PrepareArguments& a) {
   follow_earlier_kernels();
-  const float scale = RowPreparer(a.input, blockIdx.x).write(a.out.data + blockIdx.x * a.out.stride);
+  const float scale = prepare_row(a.input, blockIdx.x, a.out.data + blockIdx.x * a.out.stride);
   if (threadIdx.x == 0 && a.out.scales != nullptr) store_global(a.out.scales + blockIdx.x, scale);
 }
 
@@ -236,7 +268,8 @@ BARECUDA_DEVICE void quantized_finish(const FinishArguments& a) {
   const Access access(place);
   int64_t offset = place.row * a.sums.stride;
   follow_earlier_kernels();
-  const Outputs<Access> outputs(a.epilogue, place);
+  const Outputs<Access> outputs(a.epilogue, place, a.epilogue.residual.row(place.row),
+                                a.epilogue.out.row(place.row));
   typename Outputs<Access>::Sums sums{}, ups{};
 #pragma unroll 1
   for (int split = 0; split < a.splits; ++split, offset += a.split_bytes) {

@@ -112,10 +112,11 @@ struct Part {
   WideScales wide{};
 };
 
-struct Strip {
+struct alignas(16) Strip {
   const char* tiles = nullptr;
   int tile_bytes = 0;
   Format format{};
+  const float* row_scales = nullptr;  ///< Null if the format has none.
 };
 
 struct Matrix {
@@ -134,14 +135,9 @@ struct Matrix {
 
   [[nodiscard]] BARECUDA_HOST_DEVICE Strip strip(int index) const {
     const Part& part = part_of(index);
-    return {part.tiles + int64_t{index - part.first_strip} * strip_tiles * part.tile_bytes, part.tile_bytes,
-            part.format};
-  }
-
-  /// Where the scale of a row lies, or null if it has none.
-  [[nodiscard]] BARECUDA_HOST_DEVICE const float* row_scale(int row) const {
-    const Part& part = part_of(row / strip_rows);
-    return part.wide.rows == nullptr ? nullptr : part.wide.rows + (row - part.first_strip * strip_rows);
+    const int64_t place = index - part.first_strip;
+    return {part.tiles + place * strip_tiles * part.tile_bytes, part.tile_bytes, part.format,
+            part.wide.rows == nullptr ? nullptr : part.wide.rows + place * strip_rows};
   }
 };
 

@@ -3,10 +3,12 @@
 // The weights are the A operand, so they go from their tiles into registers and never return to shared
 // memory. Each warp has two strips of its own. x is the B operand, which the CTA shares. In each step a warp
 // unpacks one tile of each strip, and multiplies them by 128 columns of x.
-#include "epilogue.cuh"
+#include "fetch.cuh"
 #include "unpack.cuh"
+#include "warp_work.cuh"
 
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
+#include <barecuda/device/reduce.cuh>
 #include <barecuda/device/tma.cuh>
 #include <barecuda/device/wgmma.cuh>
 #endif
@@ -19,200 +21,135 @@ inline constexpr int panel_steps = 4;
 inline constexpr int panel_columns = 16 * panel_steps;
 inline constexpr int panel_row_bytes = panel_columns * sizeof(Half);
 
-using Fragments = uint32_t[warp_strips][tile_steps][4];
+using Fragments = uint32_t[tile_steps][4];
 
-/// A warp's part of the product: two neighbouring strips, or in a gated layer one of each half.
-template <int Rows>
-class WarpWork {
- public:
-  BARECUDA_DEVICE explicit WarpWork(const ManyRowsArguments& a) : a_(a) {
-    const Matrix& matrix = a.product.matrix;
-    const Division band = a.bands.divide(blockIdx.z);
-    split_ = band.quotient;
-    first_row = (band.remainder * gridDim.x + blockIdx.x) * Rows;
-    first_tile = split_ * a.split_tiles;
-    tiles = min(a.split_tiles, matrix.strip_tiles - first_tile);
+BARECUDA_DEVICE void unpack_tile(Fragments& fragments, const char* slot, Format format) {
+  unpack<Share::pieces>(slot, format, [&](const auto& tile) {
 #pragma unroll
-    for (int i = 0; i < warp_strips; ++i) strips_[i] = matrix.strip(strip_index(i));
-  }
-
-  BARECUDA_DEVICE int stage_bytes() const { return warp_strips * a_.ring.slot_bytes; }
-
-  BARECUDA_DEVICE void fetch_weights(char* stage, int step) const {
-    if (step >= tiles) return;
+    for (int step = 0; step < tile_steps; ++step) {
 #pragma unroll
-    for (int i = 0; i < warp_strips; ++i)
-      fetch_tile(stage + i * a_.ring.slot_bytes, strips_[i], first_tile + step);
-  }
-
-  BARECUDA_DEVICE void unpack_weights(Fragments& fragments, const char* stage) const {
-#pragma unroll
-    for (int i = 0; i < warp_strips; ++i) {
-      unpack<Share::pieces>(stage + i * a_.ring.slot_bytes, strips_[i].format, [&](const auto& tile) {
-#pragma unroll
-        for (int step = 0; step < tile_steps; ++step) {
-#pragma unroll
-          for (int r = 0; r < 4; ++r)
-            fragments[i][step][r] = tile.pair(r % 2, step / 2, step % 2 * 2 + r / 2);
-        }
-      });
+      for (int r = 0; r < 4; ++r) fragments[step][r] = tile.pair(r % 2, step / 2, step % 2 * 2 + r / 2);
     }
-    __syncwarp();
-  }
-
-  /// Transposes the sums through `shared`, which the CTA must be done with, so that lanes store packets.
-  BARECUDA_DEVICE void finish(const float (&sums)[warp_strips][Rows / 2], char* shared) const {
-    const Product& product = a_.product;
-    const Epilogue& e = product.epilogue;
-    const int lane = lane_index();
-    float* staged = reinterpret_cast<float*>(shared) + warp_index() * Rows * staged_row_floats;
-    const int row_lanes = e.gated ? 2 : 4;
-    const int round_rows = e.gated ? 16 : 8;
-    const int column = (lane & (row_lanes - 1)) * Packet::count;
-    const int rows = min(Rows, product.rows - first_row);
-    const auto outputs_of = [&](int row) {
-      const bool real = row < rows;
-      return Outputs<Packet>(e, {.row = uint32_t(real ? split_ * product.rows + first_row + row : 0),
-                                 .thread = uint32_t(warp_number() * row_lanes + column / Packet::count),
-                                 .columns = uint32_t(real ? e.columns : 0)});
-    };
-    int row = lane >> (e.gated ? 1 : 2);
-    Outputs<Packet> next = outputs_of(row);
-
-#pragma unroll
-    for (int half = 0; half < 2 * warp_strips; ++half) {
-      const int strip_row = half % 2 * 8 + lane / 4;
-      const float scale =
-          scale_or_one(product.matrix.row_scale(strip_index(half / 2) * strip_rows + strip_row));
-      float* to = staged + lane % 4 * 2 * staged_row_floats + half / 2 * strip_rows + strip_row;
-#pragma unroll
-      for (int i = 0; i < Rows / 4; ++i)
-        to[(i / 2 * 8 + i % 2) * staged_row_floats] =
-            scale * sums[half / 2][i / 2 * 4 + half % 2 * 2 + i % 2];
-    }
-    __syncwarp();
-
-#pragma unroll 1
-    for (; row < rows; row += round_rows) {
-      const Outputs<Packet> outputs = next;
-      next = outputs_of(row + round_rows);
-      const float scale =
-          product.x.scales == nullptr ? 1 : load_global<float>(product.x.scales + first_row + row);
-      const auto packet = [&](int first) -> Values<Packet::count> {
-        const auto* from = reinterpret_cast<const float4*>(staged + row * staged_row_floats + first);
-        const float4 u = from[0], v = from[1];
-        return {{scale * u.x, scale * u.y, scale * u.z, scale * u.w, scale * v.x, scale * v.y, scale * v.z,
-                 scale * v.w}};
-      };
-      outputs.store(e, packet(column), e.gated ? packet(column + strip_rows) : Values<Packet::count>{});
-    }
-  }
-
-  int first_row, first_tile, tiles;
-
- private:
-  BARECUDA_DEVICE static int warp_number() { return blockIdx.y * (blockDim.x / warp_size) + warp_index(); }
-
-  /// A warp past the edge repeats the last strip.
-  BARECUDA_DEVICE int strip_index(int i) const {
-    const int strips = a_.product.matrix.strips;
-    return min(a_.product.epilogue.gated ? warp_number() + i * (strips / 2) : warp_strips * warp_number() + i,
-               strips - 1);
-  }
-
-  const ManyRowsArguments& a_;
-  int split_;
-  Strip strips_[warp_strips];
-};
+  });
+}
 
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
 
-/// Two warpgroups take turns: while one's `wgmma` instructions run, the other unpacks. The barrier that
-/// passes the turn also shows that a stage of x is free, so there is no producer warp.
-template <int Rows>
-BARECUDA_DEVICE void multiply_on_hopper(const ManyRowsArguments& a) {
-  constexpr int threads = hopper_warps * warp_size;
-  constexpr int panel_bytes = Rows * panel_row_bytes;
-  constexpr int x_stage_bytes = 2 * panel_bytes;
-  extern __shared__ __align__(1024) char shared[];
-  __shared__ uint64_t arrivals[hopper_x_stages];
-  const WarpWork<Rows> work(a);
-  if (work.first_row >= a.product.rows) return wait_for_earlier_kernels();
+/// Each stage has both panels of x, and then a tile of every strip.
+template <int TileRows>
+class Pipeline {
+ public:
+  static constexpr int panel_bytes = TileRows * panel_row_bytes;
 
-  const auto& map = reinterpret_cast<const TmaDescriptor&>(a.x_map);
-  const auto arrival = [&](int step) { return Mbarrier{shared_address(arrivals + step % hopper_x_stages)}; };
-  const auto x_stage = [&](int step) {
-    return shared_address(shared) + step % hopper_x_stages * x_stage_bytes;
-  };
-  const auto fetch_x = [&](int step) {
-    if (step >= work.tiles) return;
-    arrival(step).arrive_expecting(x_stage_bytes);
-#pragma unroll
-    for (int panel = 0; panel < 2; ++panel) {
-      tma_load({x_stage(step) + panel * panel_bytes, arrival(step)}, map,
-               {(work.first_tile + step) * tile_columns + panel * panel_columns, work.first_row, 0, 0});
+  BARECUDA_DEVICE Pipeline(const Ring& ring, char* shared) : ring_(ring), shared_(shared) {
+    __shared__ uint64_t barriers[2 * hopper_most_stages];
+    barriers_ = shared_address(barriers);
+    if (threadIdx.x < 2 * ring.stages) {
+      Mbarrier{barriers_ + 8 * threadIdx.x}.init(threadIdx.x % 2 == 0 ? 1 : hopper_warps);
+      fence_mbarrier_init();
     }
-  };
-  const int warpgroup = warp_uniform(threadIdx.x / warpgroup_size);
-  const bool fetches_x = threadIdx.x == warpgroup_size;
-  if (fetches_x) {
-    prefetch_descriptor(map);
-    for (int step = 0; step < hopper_x_stages; ++step) arrival(step).init(1);
-    fence_mbarrier_init();
   }
-  char* ring = shared + hopper_x_stages * x_stage_bytes + warp_index() * a.ring.stages * work.stage_bytes();
+
+  BARECUDA_DEVICE Mbarrier full() const { return {barriers_ + 16 * stage_}; }
+  BARECUDA_DEVICE Mbarrier empty() const { return {barriers_ + 16 * stage_ + 8}; }
+  BARECUDA_DEVICE int parity() const { return parity_; }
+  BARECUDA_DEVICE char* x() const {
+    return shared_ + stage_ * hopper_stage_bytes(TileRows, ring_.slot_bytes);
+  }
+  BARECUDA_DEVICE char* slot(int strip) const { return x() + 2 * panel_bytes + strip * ring_.slot_bytes; }
+  BARECUDA_DEVICE void advance() {
+    if (++stage_ == ring_.stages) stage_ = 0, parity_ ^= 1;
+  }
+
+ private:
+  const Ring& ring_;
+  char* shared_;
+  uint32_t barriers_;
+  int stage_ = 0, parity_ = 0;
+};
+
+/// One warp, in which a lane looks after each strip. The first weights start ahead of the wait.
+template <int TileRows>
+BARECUDA_DEVICE void produce(const ManyRowsArguments& a, Pipeline<TileRows> pipeline) {
+  constexpr int strips = hopper_warps * warp_strips;
+  const int lane = lane_index();
+  const WarpWork<TileRows, hopper_warps> work(a, lane % strips / warp_strips);
+  const Strip strip = work.strip(lane % warp_strips);
+  const int bytes = 2 * pipeline.panel_bytes + warp_reduce<strips>(strip.tile_bytes, Sum{});
+  const auto& map = reinterpret_cast<const TmaDescriptor&>(a.x_map);
+  if (lane == 0) prefetch_descriptor(map);
 #pragma unroll 1
-  for (int step = 0; step < a.ring.stages; ++step) {
-    work.fetch_weights(ring + step * work.stage_bytes(), step);
-    cp_async_commit();
+  for (int step = 0; step < work.tiles; ++step, pipeline.advance()) {
+    const int tile = work.first_tile + step;
+    pipeline.empty().wait(pipeline.parity() ^ 1);
+    if (lane == 0) pipeline.full().arrive_expecting(bytes);
+    __syncwarp();
+    if (lane < strips) fetch_tile_in_bulk(shared_address(pipeline.slot(lane)), pipeline.full(), strip, tile);
+    if (step == 0) wait_for_earlier_kernels();
+    if (lane < 2) {
+      tma_load({shared_address(pipeline.x()) + lane * pipeline.panel_bytes, pipeline.full()}, map,
+               {tile * tile_columns + lane * panel_columns, work.first_row, 0, 0});
+    }
   }
-  __syncthreads();
+}
+
+/// A warp unpacks each strip's tile while the products of the other strip run.
+template <int TileRows>
+BARECUDA_DEVICE void consume(const ManyRowsArguments& a, Pipeline<TileRows> pipeline, char* shared,
+                             int warp) {
+  const WarpWork<TileRows, hopper_warps> work(a, warp);
+  const Format formats[] = {uniform_format(work.strip(0)), uniform_format(work.strip(1))};
+  float sums[warp_strips][TileRows / 2]{};
+  Fragments fragments[warp_strips];
+  Mbarrier previous{};
   follow_earlier_kernels();
 #pragma unroll 1
-  for (int step = 0; step < hopper_x_stages && fetches_x; ++step) fetch_x(step);
-
-  float sums[warp_strips][Rows / 2]{};
-  if (warpgroup == 1) named_barrier_arrive(1, threads);
-#pragma unroll 1
-  for (int step = 0, stage = 0; step < work.tiles; ++step) {
-    char* tiles = ring + stage * work.stage_bytes();
-    if (++stage == a.ring.stages) stage = 0;
-    Fragments fragments;
-    wait_for_oldest(a.ring.stages);
-    work.unpack_weights(fragments, tiles);
-    arrival(step).wait(step / hopper_x_stages % 2);
-    const uint64_t x = wgmma_descriptor(x_stage(step), panel_row_bytes);
+  for (int step = 0; step < work.tiles; ++step, pipeline.advance()) {
+    pipeline.full().wait(pipeline.parity());
+    const uint64_t x = wgmma_descriptor(shared_address(pipeline.x()), panel_row_bytes);
 #pragma unroll
     for (int i = 0; i < warp_strips; ++i) {
-      fence_registers(sums[i]);
+      unpack_tile(fragments[i], pipeline.slot(warp_strips * warp + i), formats[i]);
 #pragma unroll
       for (auto& fragment : fragments[i]) fence_registers(fragment);
-    }
-    named_barrier_sync(1 + warpgroup, threads);
-    wgmma_fence();
+      wgmma_fence();
 #pragma unroll
-    for (int k = 0; k < tile_steps; ++k) {
-      const int chunks = k / panel_steps * (panel_bytes / 16) + k % panel_steps * 2;
-#pragma unroll
-      for (int i = 0; i < warp_strips; ++i)
+      for (int k = 0; k < tile_steps; ++k) {
+        const int chunks = k / panel_steps * (pipeline.panel_bytes / 16) + k % panel_steps * 2;
         wgmma<Half>(sums[i], fragments[i][k], advance_descriptor(x, chunks));
+      }
+      wgmma_commit();
+      wgmma_wait<1>();
+      if (i == 0 && step > 0 && elect_one_lane()) previous.arrive();
     }
-    wgmma_commit();
-    if (warpgroup == 0 || step + 1 < work.tiles) named_barrier_arrive(2 - warpgroup, threads);
-    work.fetch_weights(tiles, step + a.ring.stages);
-    cp_async_commit();
-    if (fetches_x && step > 0) fetch_x(step - 1 + hopper_x_stages);
-    wgmma_wait<0>();
-#pragma unroll
-    for (int i = 0; i < warp_strips; ++i) fence_registers(sums[i]);
+    previous = pipeline.empty();
   }
-  __syncthreads();
+  wgmma_wait<0>();
+#pragma unroll
+  for (auto& strip_sums : sums) fence_registers(strip_sums);
+  named_barrier_sync<1>(hopper_warps * warp_size);
   work.finish(sums, shared);
 }
 
-BARECUDA_DEPENDENT_ENTRY(quantized_linear_wgmma_64, hopper_warps* warp_size, 1)
+template <int TileRows>
+BARECUDA_DEVICE void multiply_on_hopper(const ManyRowsArguments& a) {
+  extern __shared__ __align__(1024) char shared[];
+  if (WarpWork<TileRows, hopper_warps>(a, 0).first_row >= a.product.rows) return wait_for_earlier_kernels();
+  const Pipeline<TileRows> pipeline(a.ring, shared);
+  const int warp = warp_uniform(warp_index());
+  __syncthreads();
+  if (warp >= hopper_warps) {
+    shrink_registers<40>();
+    if (warp == hopper_warps) produce(a, pipeline);
+  } else {
+    grow_registers<232>();
+    consume(a, pipeline, shared, warp);
+  }
+}
+
+BARECUDA_DEPENDENT_ENTRY(quantized_linear_wgmma_64, hopper_threads, 1)
 (const __grid_constant__ ManyRowsArguments a) { multiply_on_hopper<64>(a); }
-BARECUDA_DEPENDENT_ENTRY(quantized_linear_wgmma_128, hopper_warps* warp_size, 1)
+BARECUDA_DEPENDENT_ENTRY(quantized_linear_wgmma_128, hopper_threads, 1)
 (const __grid_constant__ ManyRowsArguments a) { multiply_on_hopper<128>(a); }
 
 #else
@@ -237,7 +174,7 @@ BARECUDA_DEVICE void fetch_x(const Product& product, char* stage, int first_row,
 }
 
 BARECUDA_DEVICE void multiply_tiles(float4 (&sums)[warp_strips][portable_rows / 8],
-                                    const Fragments& fragments, const char* x) {
+                                    const Fragments (&fragments)[warp_strips], const char* x) {
   const int lane = lane_index();
 #pragma unroll
   for (int k = 0; k < tile_steps; ++k) {
@@ -262,11 +199,18 @@ BARECUDA_DEVICE void multiply_portably(const ManyRowsArguments& a) {
   constexpr int x_stages = __CUDA_ARCH__ >= 800 ? 2 : 1;
   constexpr int x_stage_bytes = 2 * portable_panel_bytes;
   extern __shared__ __align__(16) char shared[];
-  const WarpWork<portable_rows> work(a);
+  const WarpWork<portable_rows, portable_warps> work(a, warp_index());
   if (work.first_row >= a.product.rows) return wait_for_earlier_kernels();
-  char* tiles = shared + x_stages * x_stage_bytes + warp_index() * work.stage_bytes();
+  char* tiles = shared + x_stages * x_stage_bytes + warp_index() * warp_strips * a.ring.slot_bytes;
+  const Strip strips[] = {work.strip(0), work.strip(1)};
+  const Format formats[] = {uniform_format(strips[0]), uniform_format(strips[1])};
   const auto x_stage = [&](int step) { return shared + step % x_stages * x_stage_bytes; };
-  work.fetch_weights(tiles, 0);
+  const auto fetch_weights = [&](int step) {
+#pragma unroll
+    for (int i = 0; i < warp_strips; ++i)
+      fetch_tile(tiles + i * a.ring.slot_bytes, strips[i], work.first_tile + step);
+  };
+  fetch_weights(0);
   follow_earlier_kernels();
   fetch_x(a.product, x_stage(0), work.first_row, work.first_tile);
 
@@ -276,19 +220,23 @@ BARECUDA_DEVICE void multiply_portably(const ManyRowsArguments& a) {
     cp_async_commit();
     cp_async_wait<0>();
     __syncthreads();
-    Fragments fragments;
-    work.unpack_weights(fragments, tiles);
+    Fragments fragments[warp_strips];
+#pragma unroll
+    for (int i = 0; i < warp_strips; ++i)
+      unpack_tile(fragments[i], tiles + i * a.ring.slot_bytes, formats[i]);
+    __syncwarp();
     if constexpr (x_stages == 1) {
       multiply_tiles(sums, fragments, x_stage(step));
       __syncthreads();
     }
-    work.fetch_weights(tiles, step + 1);
-    if (step + 1 < work.tiles)
+    if (step + 1 < work.tiles) {
+      fetch_weights(step + 1);
       fetch_x(a.product, x_stage(step + 1), work.first_row, work.first_tile + step + 1);
+    }
     if constexpr (x_stages == 2) multiply_tiles(sums, fragments, x_stage(step));
   }
   __syncthreads();
-  work.finish(reinterpret_cast<const float(&)[warp_strips][portable_rows / 2]>(sums), shared);
+  work.finish(reinterpret_cast<float(&)[warp_strips][portable_rows / 2]>(sums), shared);
 }
 
 BARECUDA_DEPENDENT_ENTRY(quantized_linear_mma, portable_threads, 2)

@@ -11,89 +11,117 @@
 
 namespace barecuda::frame::quantized {
 
-/// The whole CTA makes one. The row is read once from L2, and again from L1 for each further pass.
+/// The whole CTA makes one. A thread keeps its first vector of each operand, and reads any others again for
+/// each pass.
+template <Number16 T>
 class RowPreparer {
  public:
-  BARECUDA_DEVICE RowPreparer(const Input& input, int row) : input_(input), x_(input.x.row(row)) {}
+  BARECUDA_DEVICE RowPreparer(const Input& input, int row)
+      : input_(input),
+        x_(input.x + row * input.stride),
+        first_{load(x_, first_column()), load(input.weight, first_column()),
+               load(input.bias, first_column())} {}
 
   /// Writes the row to `to`, which may be shared memory, and returns what to multiply it by.
   BARECUDA_DEVICE float write(char* to) {
-    __shared__ float scratch[3][warp_size];
-    Fetched fetched = fetch(0);
-    const auto each = [&](auto visit) {
-#pragma unroll 1
-      for (uint32_t chunk = 0; packet(chunk).has(0); fetched = fetch(++chunk)) visit(packet(chunk));
-    };
-    const auto mean_of = [&](int pass, auto term) {
-      float sum = 0;
-#pragma unroll 1
-      for (uint32_t chunk = 0; packet(chunk).has(0); ++chunk) {
-        const Values x = (chunk == 0 ? fetched.x : packet(chunk).fetch(input_.x, x_)).values();
-#pragma unroll
-        for (const float value : x.at) sum += term(value - mean_);
-      }
-      return __fdividef(block_reduce(sum, Sum{}, scratch[pass]), input_.columns);
-    };
-    if (input_.centres) mean_ = mean_of(0, [](float value) { return value; });
+    if (input_.centres) mean_ = mean_of<0>([](float value) { return value; });
     if (input_.normalizes)
-      factor_ = rsqrtf(mean_of(1, [](float value) { return value * value; }) + input_.epsilon);
+      factor_ =
+          rsqrtf(mean_of<1>([&](float value) { return (value - mean_) * (value - mean_); }) + input_.epsilon);
 
+    constexpr bool narrows = std::is_same_v<T, BFloat16>;
     float scale = 1;
-    const bool narrows = input_.x.type == Type::bf16;
-    if (narrows) {
+    if constexpr (narrows) {
       float largest = 0x1p-110F;
-      each([&](const Packet& /*packet*/) {
-        const Values values = normalized(fetched);
+      each_vector([&](int /*column*/, const Vectors& vectors) {
+        const Vector<T> values = normalized(vectors);
 #pragma unroll
-        for (const float value : values.at) largest = fmaxf(largest, fabsf(value));
+        for (int i = 0; i < count; ++i) largest = fmaxf(largest, fabsf(values[i]));
       });
-      fetched = fetch(0);
-      largest = fminf(block_reduce(largest, Max{}, scratch[2]), 0x1p127F);
-      scale = __uint_as_float(__float_as_uint(largest) & 0x7f800000) * 0x1p-14F;
+      scale = __uint_as_float(__float_as_uint(fminf(reduce<2>(largest, Max{}), 0x1p127F)) & 0x7f800000) *
+              0x1p-14F;
     }
     const float inverse = __uint_as_float(0x7f000000 - __float_as_uint(scale));
-    each([&](const Packet& packet) {
-      Values values = normalized(fetched);
-      if (narrows) {
-        const auto rounded = Vector<BFloat16>::pack(values.at);
+    each_vector([&](int column, const Vectors& vectors) {
+      Vector<T> values = normalized(vectors);
 #pragma unroll
-        for (int i = 0; i < Packet::count; ++i) values[i] = rounded[i] * inverse;
-      }
-      const auto halves = Vector<Half>::pack(values.at);
-      *reinterpret_cast<uint4*>(to + packet.first() * sizeof(Half)) = reinterpret_cast<const uint4&>(halves);
+      for (int i = 0; narrows && i < count; i += 2)
+        values.words[i / 2] = pack_pair<Half>(values[i] * inverse, values[i + 1] * inverse);
+      *reinterpret_cast<uint4*>(to + column * sizeof(Half)) = reinterpret_cast<const uint4&>(values);
     });
     return scale;
   }
 
  private:
-  struct Fetched {
-    Packet::Fetched x, weight, bias;
+  static constexpr int count = Vector<T>::count;
+  struct Vectors {
+    Vector<T> x, weight, bias;
   };
 
-  BARECUDA_DEVICE Packet packet(uint32_t chunk) const {
-    return Packet(
-        {.chunk = chunk, .thread = threadIdx.x, .threads = blockDim.x, .columns = uint32_t(input_.columns)});
+  BARECUDA_DEVICE static int first_column() { return threadIdx.x * count; }
+
+  BARECUDA_DEVICE Vector<T> load(const char* row, int column) const {
+    Vector<T> vector{};
+    load_vector_if(vector.words, row + column * sizeof(T), row != nullptr && column < input_.columns);
+    return vector;
   }
 
-  BARECUDA_DEVICE Fetched fetch(uint32_t chunk) const {
-    const Packet access = packet(chunk);
-    return {access.fetch(input_.x, x_), access.fetch(input_.weight, input_.weight.data),
-            access.fetch(input_.bias, input_.bias.data)};
+  template <bool XOnly = false, class Visit>
+  BARECUDA_DEVICE void each_vector(Visit visit) const {
+    Vectors vectors = first_;
+#pragma unroll 1
+    for (int column = first_column(); column < input_.columns;) {
+      visit(column, vectors);
+      column += blockDim.x * count;
+      if (column >= input_.columns) break;
+      vectors.x = load(x_, column);
+      if constexpr (!XOnly)
+        vectors.weight = load(input_.weight, column), vectors.bias = load(input_.bias, column);
+    }
   }
 
-  BARECUDA_DEVICE Values<Packet::count> normalized(const Fetched& fetched) const {
-    Values values = fetched.x.values();
-    if (!input_.normalizes) return values;
-    const Values weight = fetched.weight.values(), bias = fetched.bias.values();
+  /// For a `combine` to which 0 makes no difference. Each pass has its own shared memory.
+  template <int Pass, class Combine>
+  BARECUDA_DEVICE static float reduce(float value, Combine combine) {
+    constexpr int most_warps = prepare_threads / warp_size;
+    __shared__ float of_warps[most_warps];
+    value = warp_reduce(value, combine);
+    if (lane_index() == 0) of_warps[warp_index()] = value;
+    __syncthreads();
+    const int warp = threadIdx.x % most_warps;
+    return warp_reduce<most_warps>(warp < blockDim.x / warp_size ? of_warps[warp] : 0, combine);
+  }
+
+  template <int Pass, class Term>
+  BARECUDA_DEVICE float mean_of(Term term) const {
+    float sum = 0;
+    each_vector<true>([&](int /*column*/, const Vectors& vectors) {
 #pragma unroll
-    for (int i = 0; i < Packet::count; ++i)
-      values[i] = fmaf((values[i] - mean_) * factor_, input_.weight.data != nullptr ? weight[i] : 1, bias[i]);
-    return values;
+      for (int i = 0; i < count; ++i) sum += term(vectors.x[i]);
+    });
+    return reduce<Pass>(sum, Sum{}) * input_.inverse_columns;
+  }
+
+  BARECUDA_DEVICE Vector<T> normalized(const Vectors& vectors) const {
+    if (!input_.normalizes) return vectors.x;
+    float values[count];
+#pragma unroll
+    for (int i = 0; i < count; ++i) {
+      const float weight = input_.weight != nullptr ? vectors.weight[i] : 1;
+      values[i] = fmaf((vectors.x[i] - mean_) * factor_, weight, vectors.bias[i]);
+    }
+    return Vector<T>::pack(values);
   }
 
   const Input& input_;
   const char* x_;
+  Vectors first_;
   float mean_ = 0, factor_ = 1;
 };
+
+BARECUDA_DEVICE float prepare_row(const Input& input, int row, char* to) {
+  return input.type == Type::f16 ? RowPreparer<Half>(input, row).write(to)
+                                 : RowPreparer<BFloat16>(input, row).write(to);
+}
 
 }  // namespace barecuda::frame::quantized

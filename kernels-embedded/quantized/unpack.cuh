@@ -1,42 +1,12 @@
-// Brings tiles into shared memory, and unpacks them into pairs of FP16 numbers for the tensor cores.
+// Unpacks tiles from shared memory into pairs of FP16 numbers for the tensor cores.
 #pragma once
 
-#include <barecuda/device/cp_async.cuh>
 #include <barecuda/device/mma.cuh>
 
 #include "../frame/access.cuh"
 #include "arguments.hpp"
 
 namespace barecuda::frame::quantized {
-
-/// The warp starts copying one tile of a strip.
-BARECUDA_DEVICE void fetch_tile(char* slot, const Strip& strip, uint32_t tile) {
-  constexpr int round_bytes = warp_size * vector_bytes;
-  constexpr int rounds = (most_tile_bytes + round_bytes - 1) / round_bytes;
-  const int first = lane_index() * vector_bytes;
-  const char* from = strip.tiles + first + uint64_t{tile} * uint32_t(strip.tile_bytes);
-  const int left = strip.tile_bytes - first;
-  AsyncCopy<vector_bytes> copies[rounds];
-#pragma unroll
-  for (int i = 0; i < rounds; ++i) {
-    if (i * round_bytes < least_tile_bytes || i * round_bytes < left)
-      copies[i].start(slot + first + i * round_bytes, from + i * round_bytes, true);
-  }
-#pragma unroll
-  for (int i = 0; i < rounds; ++i) {
-    if (i * round_bytes < least_tile_bytes || i * round_bytes < left)
-      copies[i].finish(slot + first + i * round_bytes);
-  }
-}
-
-/// Waits for the oldest of `stages` groups of copies, those of the whole warp.
-BARECUDA_DEVICE void wait_for_oldest(int stages) {
-  static_assert(most_ring_stages == 4);
-  cp_async_wait<3>();
-  if (stages < 4) cp_async_wait<2>();
-  if (stages < 3) cp_async_wait<1>();
-  __syncwarp();
-}
 
 template <class T>
 BARECUDA_DEVICE T read(const char* shared) {
@@ -199,6 +169,13 @@ class Unpacker {
   /// Each holds both rows' numbers. The second is the offset, or the scale of the group's second half.
   uint32_t first_[groups], second_[groups];
 };
+
+/// The format of a strip that the whole warp has, by a route that shows the assembler that it does.
+BARECUDA_DEVICE Format uniform_format(const Strip& strip) {
+  static_assert(sizeof(Format) == sizeof(uint32_t));
+  const uint32_t bits = warp_uniform(reinterpret_cast<const uint32_t&>(strip.format));
+  return {Codes(bits & 255), Scales(bits >> 8 & 255), uint16_t(bits >> 16)};
+}
 
 /// Calls `use` with the tile's `Unpacker`. Choosing it for each tile lets one launch take joined formats.
 template <Share share, class Use>

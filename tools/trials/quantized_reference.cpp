@@ -60,8 +60,7 @@ KnownWeights weights_of_blocks(Trial& t, BlockFormat format, const Shape& shape,
 
 KnownWeights weights_of_codes(Trial& t, std::int64_t n, std::int64_t k, float size) {
   const bool integers = t.one_in(2);
-  const Shape block =
-      t.among<Shape>({{n + 1, k + 32}, {1, k + 32}, {t.between(1, 20), 32 * t.between(1, 4)}});
+  const auto block = t.among<Shape>({{n + 1, k + 32}, {1, k + 32}, {t.between(1, 20), 32 * t.between(1, 4)}});
   const bool blocked = block[1] <= k || (block[0] != 1 && block[0] <= n);
   const Shape grid{(n + block[0] - 1) / block[0], (k + block[1] - 1) / block[1]};
   const double bound = size / (integers ? 128.0 : 448.0);
@@ -72,8 +71,8 @@ KnownWeights weights_of_codes(Trial& t, std::int64_t n, std::int64_t k, float si
   values.reserve(codes.size());
   for (std::int64_t i = 0; std::uint8_t& code : codes) {
     code = static_cast<std::uint8_t>(t.between(0, 126) + 128 * t.between(0, 1));
-    const float number =
-        integers ? static_cast<std::int8_t>(code) : static_cast<float>(Float8E4M3::from_bits(code));
+    const float number = integers ? static_cast<float>(static_cast<std::int8_t>(code))
+                                  : static_cast<float>(Float8E4M3::from_bits(code));
     values.push_back(number * static_cast<float>(scales[i / k / block[0] * grid[1] + i % k / block[1]]));
     ++i;
   }

@@ -31,19 +31,20 @@ Tiling tile_many_rows(const Processor& gpu, const ProductSize& size, int tile_ro
   // The CTAs that run together cover a band of x, which stays in L2 while the weights pass by.
   const int band_tiles = even_share(row_tiles, 8);
   plan.bands = divide_up(row_tiles, band_tiles);
-  const int x_stages = hopper ? hopper_x_stages : gpu.tier == Tier::sm75 ? 1 : 2;
-  const int x_bytes = x_stages * tile_rows * x_tile_row_bytes;
-  const int stage_bytes = warps * warp_strips * size.tile_bytes;
-  const int stages =
-      hopper ? std::min((gpu.shared_per_cta - 1024 - x_bytes) / stage_bytes, most_ring_stages) : 1;
+  const int stage_bytes = hopper_stage_bytes(tile_rows, size.tile_bytes);
+  const int stages = hopper ? std::min((gpu.shared_per_cta - 1024) / stage_bytes, hopper_most_stages)
+                     : gpu.tier == Tier::sm75 ? 1
+                                              : 2;
+  const int pipeline_bytes =
+      hopper ? stages * stage_bytes
+             : stages * tile_rows * x_tile_row_bytes + warps * warp_strips * size.tile_bytes;
   plan.ring = {stages, size.tile_bytes};
   plan.entry = !hopper           ? "quantized_linear_mma"
                : tile_rows == 64 ? "quantized_linear_wgmma_64"
                                  : "quantized_linear_wgmma_128";
-  plan.launch = {
-      .grid = {band_tiles, weight_tiles, plan.bands * plan.splits},
-      .block = warps * warp_lanes,
-      .shared_bytes = std::max(x_bytes + stages * stage_bytes, warps * tile_rows * staged_row_floats * 4)};
+  plan.launch = {.grid = {band_tiles, weight_tiles, plan.bands * plan.splits},
+                 .block = hopper ? hopper_threads : warps * warp_lanes,
+                 .shared_bytes = std::max(pipeline_bytes, warps * tile_rows * staged_row_floats * 4)};
 
   // A split of k writes FP32 sums, which one more launch reads back.
   constexpr double launch_clocks = 4000, sm_bytes_per_clock = 16;
@@ -62,7 +63,7 @@ Tiling tile_many_rows(const Processor& gpu, const ProductSize& size, int tile_ro
 
 FewRowsPlan plan_few_rows(const Processor& gpu, const ProductSize& size) {
   // Two CTAs share an SM. With dependent launch the second is the next kernel's, which fills its rings.
-  constexpr int static_and_reserved_bytes = 2048;
+  constexpr int static_and_reserved_bytes = 3072;
   const int budget = gpu.shared_per_sm / 2 - static_and_reserved_bytes;
   const bool overlaps = gpu.tier != Tier::sm75 && gpu.tier != Tier::sm80;
   const bool wide = size.rows > 8;
@@ -80,20 +81,25 @@ FewRowsPlan plan_few_rows(const Processor& gpu, const ProductSize& size) {
   const bool fuses = size.prepares && size.rows <= most_fused_rows && x_size + turn_bytes <= spare;
   const int x_bytes = fuses ? static_cast<int>(x_size) : 0;
 
-  // Whole waves of CTAs, each with as many strips as its partial sums have room for.
+  // Whole waves of CTAs, each with as many strips as its partial sums have room for. Every SM gets the same
+  // CTAs and shared memory, needed or not, or the next kernel would crowd into some SMs and wait for others.
   const int turns = size.strips / turn_strips;
   const int most_turns = std::clamp((spare - x_bytes) / turn_bytes, 1, few_rows_most_strips / turn_strips);
-  const int ctas = std::min(turns, divide_up(divide_up(turns, most_turns), resident) * resident);
+  const int ctas =
+      divide_up(std::min(turns, divide_up(divide_up(turns, most_turns), resident) * resident), gpu.sm_count) *
+      gpu.sm_count;
   const int sum_bytes = divide_up(turns, ctas) * turn_bytes;
-  const int stages = std::clamp(2 + (spare - x_bytes - sum_bytes) / stage_bytes, 2, most_ring_stages);
+  const int stages = std::clamp(2 + (spare - x_bytes - sum_bytes) / stage_bytes, 2, few_rows_most_stages);
   const int sums_at = stages * stage_bytes;
-  return {
-      .entry = wide ? "quantized_linear_16" : "quantized_linear_8",
-      .launch = {.grid = ctas, .block = warps * warp_lanes, .shared_bytes = sums_at + sum_bytes + x_bytes},
-      .ring = {stages, size.tile_bytes},
-      .row_pairs = row_pairs,
-      .sums_at = sums_at,
-      .x_at = fuses ? sums_at + sum_bytes : 0};
+  return {.entry = wide ? "quantized_linear_16" : "quantized_linear_8",
+          .launch = {.grid = ctas,
+                     .block = warps * warp_lanes,
+                     .shared_bytes = std::max(sums_at + sum_bytes + x_bytes,
+                                              overlaps ? budget / (most_warps / warps) : 0)},
+          .ring = {stages, size.tile_bytes},
+          .row_pairs = row_pairs,
+          .sums_at = sums_at,
+          .x_at = fuses ? sums_at + sum_bytes : 0};
 }
 
 ManyRowsPlan plan_many_rows(const Processor& gpu, const ProductSize& size) {

@@ -39,6 +39,25 @@ Rows aligned_rows(Call& call, const Operand& operand) {
   return rows_of(operand);
 }
 
+/// A norm whose weight or bias has another type than x runs by itself first.
+Input input_of(Call& call, const Operand& x, const NormOperands& norm) {
+  const auto fits = [&](const Operand* each) { return !each->given() || each->type() == x.type(); };
+  const bool fuses = norm.given() && fits(norm.weight) && fits(norm.bias);
+  if (!fuses) norm.apply(call, x);
+  const Rows rows = aligned_rows(call, x);
+  const auto columns = static_cast<int>(x.last_extent());
+  return {.x = rows.data,
+          .stride = rows.stride,
+          .weight = fuses ? aligned_rows(call, *norm.weight).data : nullptr,
+          .bias = fuses ? aligned_rows(call, *norm.bias).data : nullptr,
+          .type = rows.type,
+          .columns = columns,
+          .inverse_columns = 1 / static_cast<float>(std::max(columns, 1)),
+          .epsilon = norm.epsilon,
+          .normalizes = fuses,
+          .centres = fuses && norm.kind == ops::Norm::layer};
+}
+
 Rows from_column(Rows rows, std::int64_t column) {
   if (rows.data != nullptr) rows.data += column * rows.step;
   return rows;
@@ -51,7 +70,7 @@ class Multiplication {
       : call_(call),
         input_(input),
         epilogue_(epilogue),
-        product_{rows, {input.x.data, input.x.stride}, matrix, epilogue} {}
+        product_{rows, {const_cast<char*>(input.x), input.stride}, matrix, epilogue} {}
 
   void run() {
     const Matrix& matrix = product_.matrix;
@@ -63,7 +82,7 @@ class Multiplication {
                            .strip_tiles = matrix.strip_tiles,
                            .tile_bytes = std::ranges::max(parts, {}, &Part::tile_bytes).tile_bytes,
                            .paired = epilogue_.gated && epilogue_.columns % strip_rows == 0,
-                           .prepares = input_.normalizes || input_.x.type != Type::f16};
+                           .prepares = input_.normalizes || input_.type != Type::f16};
     if (matrix.columns == 0) return finish({}, 0);
     if (size.rows <= most_few_rows) return multiply_few(plan_few_rows(processor, size), size);
     multiply_many(plan_many_rows(processor, size), size, processor.tier == Tier::sm90a);
@@ -73,17 +92,18 @@ class Multiplication {
   void multiply_few(const FewRowsPlan& plan, const ProductSize& size) {
     if (size.prepares && plan.x_at == 0) prepare();
     multiply(size.paired == epilogue_.gated, 1, [&] {
-      call_.launch({Areas::few_rows, plan.entry}, plan.launch,
-                   FewRowsArguments{plan.ring, plan.row_pairs, plan.sums_at, plan.x_at, 0,
-                                    divisor_of(plan.launch.grid.x), divisor_of(size.rows), product_,
-                                    plan.x_at == 0 ? Input{} : input_});
+      call_.launch(
+          {Areas::few_rows, plan.entry}, plan.launch,
+          FewRowsArguments{plan.ring, static_cast<int>(plan.launch.block.x / warp_threads), plan.row_pairs,
+                           plan.sums_at, plan.x_at, 0, divisor_of(plan.launch.grid.x), divisor_of(size.rows),
+                           product_, plan.x_at == 0 ? Input{} : input_});
     });
   }
 
   void multiply_many(const ManyRowsPlan& plan, const ProductSize& size, bool uses_tma) {
     if (size.prepares) prepare();
     const Epilogue& e = epilogue_;
-    const bool packets = takes_packets(e.columns, {&e.bias, &e.up_bias, &e.residual, &e.out});
+    const bool packets = takes_packets(e.columns, {&e.residual, &e.out});
     multiply(packets && plan.splits == 1 && size.paired == e.gated, plan.splits, [&] {
       ManyRowsArguments arguments{.ring = plan.ring,
                                   .split_tiles = plan.split_tiles,
@@ -97,9 +117,9 @@ class Multiplication {
     });
   }
 
-  /// Unless it `finishes`, the product writes plain sums.
+  /// Unless it can finish them, the product writes plain sums.
   void multiply(bool finishes, int splits, detail::FunctionRef<void()> launch) {
-    if (finishes) return launch();
+    if (finishes && epilogue_.out.carry_count == 0 && epilogue_.residual.carry_count == 0) return launch();
     const int columns = product_.matrix.strips * strip_rows;
     const Rows sums = Axes(call_.scratch(DType::f32, {splits, product_.rows, columns})).rows();
     product_.epilogue = {.columns = columns, .out = sums};
@@ -110,7 +130,7 @@ class Multiplication {
   void prepare() {
     const AnyView& rows = call_.scratch(DType::f16, {product_.rows, input_.columns});
     product_.x = {static_cast<char*>(rows.data()), std::int64_t{input_.columns} * 2};
-    if (input_.x.type != Type::f16)
+    if (input_.type != Type::f16)
       product_.x.scales = static_cast<float*>(call_.scratch(DType::f32, {product_.rows}).data());
     // Many rows fill the SMs, and are better off with fewer threads that meet at each barrier.
     const std::int64_t most_threads = product_.rows > call_.device().sm_count ? 128 : prepare_threads;
@@ -188,13 +208,7 @@ void barecuda::ops::linear(const Stream& stream, const AnyView& x, const Quantiz
   const auto rows = static_cast<std::int64_t>(leading.size());
   call.require_at_most(rows, "rows of x", quantized::most_rows);
 
-  const quantized::Input input{.columns = k,
-                               .normalizes = norm.given(),
-                               .centres = norm.kind == Norm::layer,
-                               .epsilon = norm.epsilon,
-                               .x = quantized::aligned_rows(call, in),
-                               .weight = quantized::aligned_rows(call, *norm.weight),
-                               .bias = quantized::aligned_rows(call, *norm.bias)};
+  const quantized::Input input = quantized::input_of(call, in, norm);
   const quantized::Epilogue epilogue{
       .columns = columns,
       .gated = options.gated,

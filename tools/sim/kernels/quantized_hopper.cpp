@@ -86,10 +86,9 @@ class Band {
 
 void run(const testing::Grid& grid, const ManyRowsArguments& a, int tile_rows) {
   const auto map = std::bit_cast<testing::MappedTensor>(a.x_map);
-  const int stage_bytes = hopper_x_stages * tile_rows * tile_columns * 2 +
-                          a.ring.stages * hopper_warps * warp_strips * a.ring.slot_bytes;
+  const int stage_bytes = a.ring.stages * hopper_stage_bytes(tile_rows, a.ring.slot_bytes);
   const int staged_bytes = hopper_warps * tile_rows * staged_row_floats * 4;
-  if (grid.threads[0] != hopper_warps * 32 || map.box[0] != tile_columns / 2 || map.box[1] != tile_rows ||
+  if (grid.threads[0] != hopper_threads || map.box[0] != tile_columns / 2 || map.box[1] != tile_rows ||
       a.ring.stages < 2 || std::cmp_less(grid.shared_bytes, std::max(stage_bytes, staged_bytes)))
     throw std::runtime_error("the threads, the box or the shared memory do not fit the entry");
 
