@@ -96,13 +96,13 @@ struct Ring {
 
 /// Up to 16 rows of x.
 inline constexpr int few_rows_most_warps = 16;
-inline constexpr int few_rows_most_stages = 4;
+inline constexpr int few_rows_stages = 2;  ///< More only delay the loads of x.
 inline constexpr int few_rows_most_strips = 32;
 inline constexpr int most_fused_rows = 2;
 
 /// The dynamic shared memory holds the rings, then the partial sums, then x if the CTA prepares it.
 struct FewRowsArguments {
-  Ring ring{};
+  int slot_bytes = 0;  ///< The largest tile of any part.
   int warps = 0;
   int row_pairs = 0;  ///< That have partial sums: half of the rows, or 8 if there are more than 8 rows.
   int sums_at = 0;

@@ -52,7 +52,7 @@ class TileQueue {
   /// Waits for the oldest tile.
   BARECUDA_DEVICE const char* front() const {
 #if __CUDA_ARCH__ >= 900
-    arrival(stage_).wait(parity_);
+    arrival(stage()).wait((fetched_ / few_rows_stages + 1) % 2);
 #else
     cp_async_wait<few_rows_stages - 1>();
     __syncwarp();
@@ -67,8 +67,8 @@ class TileQueue {
       const Strip strip = strips_[strip_];
 #if __CUDA_ARCH__ >= 900
       if (elect_one_lane()) {
-        arrival(stage_).arrive_expecting(strip.tile_bytes);
-        fetch_tile_in_bulk(shared_address(slot()), arrival(stage_), strip, tile_);
+        arrival(stage()).arrive_expecting(strip.tile_bytes);
+        fetch_tile_in_bulk(shared_address(slot()), arrival(stage()), strip, tile_);
       }
 #else
       fetch_tile(slot(), strip, tile_);
@@ -76,19 +76,20 @@ class TileQueue {
     }
     if constexpr (__CUDA_ARCH__ < 900) cp_async_commit();
     if (++strip_ == strip_count_) strip_ = 0, tile_ += a_.warps;
-    if (++stage_ == a_.ring.stages) stage_ = 0, parity_ ^= 1;
+    ++fetched_;
   }
 
  private:
-  BARECUDA_DEVICE char* slot() const { return ring_ + stage_ * a_.slot_bytes; }
+  BARECUDA_DEVICE int stage() const { return fetched_ % few_rows_stages; }
+  BARECUDA_DEVICE char* slot() const { return ring_ + stage() * a_.slot_bytes; }
   BARECUDA_DEVICE Mbarrier arrival(int stage) const { return {arrivals_ + 8 * stage}; }
 
   const FewRowsArguments& a_;
   const Strip* strips_;
   int strip_count_;
   char* ring_;
-  uint32_t arrivals_ = 0;
-  int tile_, strip_ = 0, stage_ = 0, parity_ = 1;
+  uint32_t arrivals_ = 0, fetched_ = 0;
+  int tile_, strip_ = 0;
 };
 
 /// For each strip and warp, the accumulators of the lanes that have real rows.
@@ -222,7 +223,8 @@ BARECUDA_DEVICE void multiply_few_rows(const FewRowsArguments& a) {
   extern __shared__ __align__(16) char shared[];
   __shared__ Strip strips[few_rows_most_strips];
   const Product& product = a.product;
-  if (!(a.flags & 1)) let_next_kernel_start();
+  // This early, the next launch moves in as the one before this leaves, and its fetches fill that pause.
+  let_next_kernel_start();
   const Hand hand(a);
   if (hand.size() == 0) return wait_for_earlier_kernels();
   if (threadIdx.x < hand.size()) strips[threadIdx.x] = product.matrix.strip(hand[threadIdx.x]);
@@ -281,7 +283,7 @@ BARECUDA_DEVICE void quantized_finish(const FinishArguments& a) {
   outputs.store(a.epilogue, sums, ups);
 }
 
-// Two CTAs of 16 warps fit an SM, or two of 8 warps for the larger kernel: one of each of two launches.
+// Two CTAs of the smaller kernel fit an SM.
 BARECUDA_DEPENDENT_ENTRY(quantized_linear_8, few_rows_most_warps* warp_size, __CUDA_ARCH__ >= 800 ? 2 : 1)
 (const __grid_constant__ FewRowsArguments a) { multiply_few_rows<1>(a); }
 BARECUDA_DEPENDENT_ENTRY(quantized_linear_16, few_rows_most_warps* warp_size, 1)

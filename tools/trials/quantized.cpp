@@ -16,7 +16,10 @@ void quantized_layer(Trial& t, std::int64_t batch, std::int64_t tokens, std::int
   const Tensor& x =
       t.uniform(t.one_in(3) ? DType::bf16 : DType::f16, {batch, tokens, k}, centre - 1, centre + 1);
   const KnownWeights weights = any_weights(t, n, k);
-  const auto of_norm = [&] { return kind == ops::Norm::none ? Optional() : maybe(t, {k}); };
+  const auto of_norm = [&] {
+    return kind == ops::Norm::none || t.one_in(4) ? Optional()
+                                                  : t.uniform(t.one_in(8) ? DType::f32 : x.type(), {k});
+  };
   const Optional norm_weight = of_norm(), norm_bias = of_norm();
   const Optional bias = maybe(t, {n}), residual = maybe(t, shape);
   const Tensor& out = residual && t.one_in(2) ? *residual : t.output(t.float_type(), shape);

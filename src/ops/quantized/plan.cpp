@@ -46,11 +46,12 @@ Tiling tile_many_rows(const Processor& gpu, const ProductSize& size, int tile_ro
                  .block = hopper ? hopper_threads : warps * warp_lanes,
                  .shared_bytes = std::max(pipeline_bytes, warps * tile_rows * staged_row_floats * 4)};
 
-  // A split of k writes FP32 sums, which one more launch reads back.
-  constexpr double launch_clocks = 4000, sm_bytes_per_clock = 16;
+  // Unpacking a tile takes as long as multiplying it by about a hundred rows, and the two overlap. A split of
+  // k writes FP32 sums, which one more launch reads back.
+  constexpr double launch_clocks = 4000, sm_bytes_per_clock = 12, unpacking_rows = 104;
   const double products_per_clock = hopper ? 2048 : 512;
-  const double step_clocks =
-      warps * warp_strips * strip_rows * tile_columns * (tile_rows + 16.0) / products_per_clock;
+  const double step_clocks = warps * warp_strips * strip_rows * tile_columns *
+                             std::max(tile_rows + 12.0, unpacking_rows) / products_per_clock;
   const std::int64_t ctas = std::int64_t{row_tiles} * weight_tiles * plan.splits;
   const std::int64_t waves = (ctas + gpu.sm_count - 1) / gpu.sm_count;
   const double sum_bytes = 4.0 * plan.splits * size.rows * size.strips * strip_rows;
@@ -62,44 +63,47 @@ Tiling tile_many_rows(const Processor& gpu, const ProductSize& size, int tile_ro
 }  // namespace
 
 FewRowsPlan plan_few_rows(const Processor& gpu, const ProductSize& size) {
-  // Two CTAs share an SM. With dependent launch the second is the next kernel's, which fills its rings.
+  // Up to 8 rows, two CTAs share an SM. With dependent launch the second is the next kernel's, which fills
+  // its rings meanwhile. More rows need all of the SM for x and the partial sums.
   constexpr int static_and_reserved_bytes = 3072;
-  const int budget = gpu.shared_per_sm / 2 - static_and_reserved_bytes;
-  const bool overlaps = gpu.tier != Tier::sm75 && gpu.tier != Tier::sm80;
   const bool wide = size.rows > 8;
-  int most_warps = wide ? few_rows_most_warps / 2 : few_rows_most_warps;
-  while (most_warps > 1 && 3 * most_warps * size.tile_bytes > budget) most_warps /= 2;
-  const int warps = even_share(size.strip_tiles, most_warps);
-  const int resident = gpu.sm_count * (most_warps / warps) * (overlaps ? 1 : 2);
+  const bool overlaps = gpu.tier != Tier::sm75 && gpu.tier != Tier::sm80;
+  const int sharers = wide ? 1 : 2;
+  const int sm_budget = gpu.shared_per_sm / sharers - static_and_reserved_bytes;
 
+  // A turn is the one or two strips that the epilogue needs together.
   const int row_pairs = wide ? 8 : divide_up(size.rows, 2);
   const int turn_strips = size.paired ? 2 : 1;
-  const int turn_bytes = turn_strips * warps * row_pairs * 2 * strip_rows * 4;
-  const int stage_bytes = warps * size.tile_bytes;
-  const int spare = budget / (most_warps / warps) - 2 * stage_bytes;
+  const int warp_turn_bytes = turn_strips * row_pairs * 2 * strip_rows * 4;
+  const int warp_ring_bytes = few_rows_stages * size.tile_bytes;
+  int most_warps = few_rows_most_warps;
+  while (most_warps > 1 && most_warps * (warp_ring_bytes + 2 * warp_turn_bytes) > sm_budget) most_warps /= 2;
+
+  // A short k has work for few warps, so several CTAs take the place of one.
+  const int warps = even_share(size.strip_tiles, most_warps);
+  const int budget = sm_budget / (most_warps / warps);
+  const int resident = gpu.sm_count * (most_warps / warps) * (overlaps ? 1 : sharers);
+  const int turn_bytes = warps * warp_turn_bytes, sums_at = warps * warp_ring_bytes;
   const std::int64_t x_size = std::int64_t{size.rows} * size.strip_tiles * x_tile_row_bytes;
-  const bool fuses = size.prepares && size.rows <= most_fused_rows && x_size + turn_bytes <= spare;
+  const bool fuses = size.prepares && size.rows <= most_fused_rows && sums_at + turn_bytes + x_size <= budget;
   const int x_bytes = fuses ? static_cast<int>(x_size) : 0;
 
   // Whole waves of CTAs, each with as many strips as its partial sums have room for. Every SM gets the same
   // CTAs and shared memory, needed or not, or the next kernel would crowd into some SMs and wait for others.
   const int turns = size.strips / turn_strips;
-  const int most_turns = std::clamp((spare - x_bytes) / turn_bytes, 1, few_rows_most_strips / turn_strips);
-  const int ctas =
-      divide_up(std::min(turns, divide_up(divide_up(turns, most_turns), resident) * resident), gpu.sm_count) *
-      gpu.sm_count;
-  const int sum_bytes = divide_up(turns, ctas) * turn_bytes;
-  const int stages = std::clamp(2 + (spare - x_bytes - sum_bytes) / stage_bytes, 2, few_rows_most_stages);
-  const int sums_at = stages * stage_bytes;
+  const int most_turns =
+      std::clamp((budget - sums_at - x_bytes) / turn_bytes, 1, few_rows_most_strips / turn_strips);
+  const int ctas = std::min(divide_up(turns, gpu.sm_count) * gpu.sm_count,
+                            divide_up(divide_up(turns, most_turns), resident) * resident);
+  const int x_at = sums_at + divide_up(turns, ctas) * turn_bytes;
   return {.entry = wide ? "quantized_linear_16" : "quantized_linear_8",
           .launch = {.grid = ctas,
                      .block = warps * warp_lanes,
-                     .shared_bytes = std::max(sums_at + sum_bytes + x_bytes,
-                                              overlaps ? budget / (most_warps / warps) : 0)},
-          .ring = {stages, size.tile_bytes},
+                     .shared_bytes = overlaps ? budget : x_at + x_bytes},
+          .warps = warps,
           .row_pairs = row_pairs,
           .sums_at = sums_at,
-          .x_at = fuses ? sums_at + sum_bytes : 0};
+          .x_at = fuses ? x_at : 0};
 }
 
 ManyRowsPlan plan_many_rows(const Processor& gpu, const ProductSize& size) {

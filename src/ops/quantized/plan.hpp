@@ -31,7 +31,7 @@ struct ProductSize {
 struct FewRowsPlan {
   std::string_view entry{};
   Launch launch{};
-  Ring ring{};
+  int warps = 0;
   int row_pairs = 0;
   int sums_at = 0;
   int x_at = 0;  ///< 0 unless the CTAs prepare x for themselves.

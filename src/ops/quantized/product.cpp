@@ -92,11 +92,10 @@ class Multiplication {
   void multiply_few(const FewRowsPlan& plan, const ProductSize& size) {
     if (size.prepares && plan.x_at == 0) prepare();
     multiply(size.paired == epilogue_.gated, 1, [&] {
-      call_.launch(
-          {Areas::few_rows, plan.entry}, plan.launch,
-          FewRowsArguments{plan.ring, static_cast<int>(plan.launch.block.x / warp_threads), plan.row_pairs,
-                           plan.sums_at, plan.x_at, 0, divisor_of(plan.launch.grid.x), divisor_of(size.rows),
-                           product_, plan.x_at == 0 ? Input{} : input_});
+      call_.launch({Areas::few_rows, plan.entry}, plan.launch,
+                   FewRowsArguments{size.tile_bytes, plan.warps, plan.row_pairs, plan.sums_at, plan.x_at,
+                                    divisor_of(plan.launch.grid.x), divisor_of(size.rows), product_,
+                                    plan.x_at == 0 ? Input{} : input_});
     });
   }
 

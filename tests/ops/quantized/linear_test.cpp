@@ -73,7 +73,7 @@ TEST_CASE("a decoder's quantised layer is one launch, with mixed formats and eve
   const auto weights = QuantizedWeights::join(
       {ops::quantize(gpu, dense, BlockFormat::q4_0), ops::quantize(gpu, dense, BlockFormat::q8_0)});
   const auto x = DeviceTensor<BFloat16>::zeros(gpu, {1, 64});
-  const auto row = DeviceTensor<float>::zeros(gpu, {64});
+  const auto row = DeviceTensor<BFloat16>::zeros(gpu, {64});
   const auto out = DeviceTensor<Half>::zeros(gpu, {1, 32});
   const ops::LinearOptions options{.norm = {ops::Norm::rms, row},
                                    .bias = row,
@@ -82,7 +82,8 @@ TEST_CASE("a decoder's quantised layer is one launch, with mixed formats and eve
                                    .residual = out};
   CHECK_EQ(gpu.capture([&] { ops::linear(gpu, x, weights, out, options); }).node_count(), 1);
 
-  CHECK_REFUSED(ops::linear(gpu, row, weights, row), invalid_argument, "x holds f32", "f16 or bf16");
+  CHECK_REFUSED(ops::linear(gpu, DeviceTensor<float>::zeros(gpu, {64}), weights, row), invalid_argument,
+                "x holds f32", "f16 or bf16");
   CHECK_REFUSED(ops::linear(gpu, out, weights, x), invalid_argument, "x has shape [1, 32]",
                 "weights has shape [64, 64]");
   CHECK_REFUSED(ops::linear(gpu, x, weights, out), invalid_argument, "out has shape [1, 32]", "[1, 64]");
