@@ -41,6 +41,7 @@ TEST_CASE("a file of any name is replaced while it is being read") {
   const TempDir folder;
   const auto file = folder.path() / detail::path_from_text("Ελληνικά 日本語 🎧.json");
   CHECK(detail::path_text(file).ends_with("Ελληνικά 日本語 🎧.json"));
+  CHECK(std::filesystem::path(file.string()) == file);  // On Windows, barecuda::utf8 sees to this.
   os::replace_file(file, "old");
   auto reader = std::make_unique<os::InputFile>(file);
   const std::jthread closer([&] {

@@ -51,6 +51,7 @@ Exit exit_for(const Error& error) {
 
 Exit run_chosen(const Command& root, int argc, const char* const* argv) {
   CLI::App app(root.help, root.name);
+  app.allow_windows_style_options(false);  // A word that starts with a slash is a path on every system.
   app.set_version_flag("--version", root.name + ' ' + std::string(version()));
   const Command* chosen = nullptr;
   declare(app, root, chosen);

@@ -1,3 +1,5 @@
+#include <cstdio>
+
 #include "base/os/windows/win32.hpp"
 
 namespace barecuda::detail::os {
@@ -6,7 +8,10 @@ namespace {
 /// A console has a code page of its own, which the manifest does not set and which outlives the program.
 class Utf8Console {
  public:
-  Utf8Console() noexcept { ::SetConsoleOutputCP(CP_UTF8); }
+  Utf8Console() noexcept {
+    ::SetConsoleOutputCP(CP_UTF8);
+    std::setvbuf(stderr, nullptr, _IONBF, 0);  // Microsoft's runtime would hold back what is redirected.
+  }
   Utf8Console(const Utf8Console&) = delete;
   Utf8Console& operator=(const Utf8Console&) = delete;
   ~Utf8Console() { ::SetConsoleOutputCP(earlier_); }
