@@ -1,5 +1,6 @@
-/* .ci/windows compiles this with clang-cl for Microsoft's ABI, with no C runtime, and runs it against the DLL that
- * mingw-w64 built. It passes structs, floats, a callback and errors across. It exits with the line of a failed check. */
+/* .ci/windows compiles this with clang-cl for Microsoft's ABI, with no C runtime, and runs it against the DLL
+ * that mingw-w64 built. It passes structs, floats, a callback and errors across. It exits with the line of a
+ * failed check. */
 #include <barecuda/barecuda.h>
 
 __declspec(dllimport) void ExitProcess(unsigned code);
@@ -20,7 +21,8 @@ static barecuda_tensor* matrix(int64_t rows, int64_t columns, const float* value
 }
 
 static barecuda_status forward(void* context) {
-  static const barecuda_linear_options options = {.struct_size = sizeof(options), .activation = BARECUDA_RELU};
+  static const barecuda_linear_options options = {.struct_size = sizeof(options),
+                                                  .activation = BARECUDA_RELU};
   const barecuda_status status = barecuda_linear(stream, x, weights, out, &options);
   return status != BARECUDA_OK ? status : barecuda_softmax(stream, out, *(const float*)context, out);
 }
@@ -45,7 +47,8 @@ void start(void) {
   CALL(barecuda_capture(gpu, forward, &scale, &graph));
   CALL(barecuda_graph_launch(stream, graph));
   CALL(barecuda_download(stream, out, classes, sizeof(classes)));
-  EXPECT((int)(1000 * classes[0]) == 90 && (int)(1000 * classes[1]) == 244 && (int)(1000 * classes[2]) == 665);
+  EXPECT((int)(1000 * classes[0]) == 90 && (int)(1000 * classes[1]) == 244 &&
+         (int)(1000 * classes[2]) == 665);
 
   /* The DLL throws and catches an exception below this frame. */
   EXPECT(barecuda_linear(stream, x, out, out, NULL) == BARECUDA_INVALID_ARGUMENT);

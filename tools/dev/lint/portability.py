@@ -10,8 +10,8 @@ COMMENT_OR_LITERAL = re.compile(
     r"""//[^\n]*|/\*.*?\*/|R"(\w*)\(.*?\)\1"|"(?:[^"\\\n]|\\.)*"|(?<![0-9a-fA-F])'(?:[^'\\\n]|\\.)+'""", re.DOTALL
 )
 EXTENSION = (
-    r"\b(__attribute__|__builtin_\w+|__declspec|__extension__|__int128\w*|__restrict\w*|__typeof__|__asm\w*|asm|_Float16"
-    r"|__PRETTY_FUNCTION__|_Pragma)\b|\b(gnu|clang|msvc)::|#[ \t]*pragma[ \t]+(?!once\b)\w+"
+    r"\b(__attribute__|__builtin_\w+|__declspec|__extension__|__int128\w*|__restrict\w*|__typeof__|__asm\w*|asm"
+    r"|_Float16|__PRETTY_FUNCTION__|_Pragma)\b|\b(gnu|clang|msvc)::|#[ \t]*pragma[ \t]+(?!once\b)\w+"
 )
 LONG = (
     r"(?<!\blong )\blong\b(?! long\b)|(?<![\w.])(0x[0-9a-fA-F']+|[0-9][0-9.e']*)([uU]?[lL]|[lL][uU])\b"
