@@ -1,3 +1,4 @@
+#include <barecuda/embedded/conv.hpp>
 #include <barecuda/embedded/gemm.hpp>
 #include <barecuda/matmul.hpp>
 
@@ -79,8 +80,15 @@ TEST_CASE("each wanted tier keeps the tier of an area that serves it") {
   CHECK(tiers_in(Areas::fp16).starts_with("sm75, "));
   CHECK_EQ(tiers_in(Areas::fp16), "sm75, " + tiers_in(Areas::tf32));
   CHECK_EQ(tiers_in(Areas::tf32).find("sm90a"), std::string::npos);
-  CHECK_EQ(tiers_in(Areas::tf32x3), tiers_in(Areas::tf32));
+  CHECK_EQ(tiers_in(Areas::tf32x3), "");
   CHECK_EQ(tiers_in(Areas::bf16), "");
+}
+
+TEST_CASE("the direct convolutions keep an element type while any mode uses it") {
+  using Areas = detail::AreasOf<detail::ConvKernels>;
+  CHECK_EQ(tiers_in(Areas::conv_f32), "sm75, sm90");
+  CHECK_EQ(tiers_in(Areas::conv_f16), "sm75, sm90");
+  CHECK_EQ(tiers_in(Areas::conv_bf16), "");
 }
 
 TEST_CASE("a math mode that was left out is refused at any shape, with the option that restores it") {
