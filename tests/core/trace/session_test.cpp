@@ -151,6 +151,7 @@ TEST_CASE_FIXTURE(Traced, "work has the operation that the application called, a
   gpu.capture(compute).launch(gpu);
   const Trace trace = session.take();
   std::vector<std::string> calls;
+  calls.reserve(trace.work.size());
   for (const Trace::Work& piece : trace.work) calls.push_back(piece.operation + ": " + piece.shape);
   calls.erase(std::ranges::unique(calls).begin(), calls.end());
   const std::string product = "matmul: f32[2, 2] x f32[2, 2] -> f32[2, 2]";
