@@ -245,7 +245,7 @@ std::optional<Tiling> parse_tiling(std::string_view text) {
   std::istringstream words{std::string(text)};
   std::string word;
   words >> word >> word;
-  const auto* entry = std::ranges::find(entries, word, &Entry::name);
+  const auto entry = std::ranges::find(entries, word, &Entry::name);
   if (entry == entries.end()) return std::nullopt;
   Tiling tiling{.entry = *entry, .folded = text.ends_with("folded")};
   for (int64_t* count : {&tiling.slots, &tiling.rows, &tiling.slices, &tiling.stages}) {
