@@ -1,5 +1,6 @@
 #pragma once
 
+#include <barecuda/ops/quantized.hpp>
 #include <barecuda/weights_file.hpp>
 
 #include <concepts>
@@ -10,6 +11,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 namespace barecuda {
@@ -88,6 +90,21 @@ class BARECUDA_API Gguf : public WeightsFile {
   [[nodiscard]] std::optional<T> find(std::string_view key) const {
     return metadata().contains(key) ? std::optional(get<T>(key)) : std::nullopt;
   }
+
+  /// A tensor in one of the formats of `BlockFormat`, as a matrix whose rows are all its axes but the last.
+  /// Any other type throws `unsupported`.
+  [[nodiscard]] QuantizedWeights upload_quantized(const Stream& stream, std::string_view name) const;
+  /// Many of them, in the order of their names, at the speed of `load_into`. Beyond their own memory, it
+  /// needs 128 MiB or the size of the largest.
+  [[nodiscard]] std::vector<QuantizedWeights> load_quantized(const Stream& stream,
+                                                             std::span<const std::string> names,
+                                                             const LoadProgress& progress = {}) const;
+
+  using Tensor = std::variant<AnyView, QuantizedWeights>;
+  /// Every tensor by name, as `Safetensors::load` gives them. One of an unsupported type refuses the whole
+  /// load.
+  [[nodiscard]] std::map<std::string, Tensor> load(const Stream& stream, const LoadOptions& options = {},
+                                                   CallSite site = CallSite::here()) const;
 
  private:
   using WeightsFile::WeightsFile;

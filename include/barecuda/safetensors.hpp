@@ -20,7 +20,8 @@ class BARECUDA_API Safetensors : public WeightsFile {
   /// Where shards disagree, the first has its way.
   [[nodiscard]] const std::map<std::string, std::string>& metadata() const noexcept;
 
-  /// Every tensor by name, each in memory of its own, at the speed of `load_into`.
+  /// Every tensor by name, at the speed of `load_into`. Each is aligned to 256 bytes. Small ones share
+  /// allocations of up to 4 MiB, which go back with the last of their tensors.
   [[nodiscard]] std::map<std::string, AnyView> load(const Stream& stream, const LoadOptions& options = {},
                                                     CallSite site = CallSite::here()) const;
 

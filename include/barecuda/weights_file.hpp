@@ -102,9 +102,6 @@ class BARECUDA_API WeightsFile {
  protected:
   explicit WeightsFile(std::shared_ptr<const detail::MappedWeights> file) noexcept : file_(std::move(file)) {}
   [[nodiscard]] const detail::MappedWeights& mapped() const noexcept { return *file_; }
-  /// New memory for a tensor, in the type that the options choose.
-  [[nodiscard]] LoadTarget allocate(const Stream& stream, const StoredTensor& tensor,
-                                    const LoadOptions& options, CallSite site) const;
 
  private:
   [[nodiscard]] const StoredTensor& readable_as(std::string_view name, DType type, Convert convert) const;

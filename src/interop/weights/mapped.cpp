@@ -33,6 +33,19 @@ const StoredTensor* MappedWeights::find(std::string_view name) const noexcept {
   return found != tensors.end() && found->name == name ? &*found : nullptr;
 }
 
+void MappedWeights::require_readable(const StoredTensor& tensor, DType type, Convert convert) const {
+  if (tensor.dtype == DType::opaque) {
+    fail(ErrorKind::unsupported, "tensor ", in_quotes(tensor.name), " of ", source, " has the dtype ",
+         tensor.type_name,
+         ", which is quantised or unknown; take its bytes() as they are, or use Gguf::load_quantized");
+  }
+  const bool floats = is_convertible_float(tensor.dtype) && is_convertible_float(type);
+  if (tensor.dtype != type && (!floats || convert == Convert::never)) {
+    fail(ErrorKind::invalid_argument, "tensor ", in_quotes(tensor.name), " of ", source, " is ", tensor.dtype,
+         ", not ", type, "; read it as ", tensor.dtype, floats ? ", or pass Convert::floats" : "");
+  }
+}
+
 void MappedWeights::refuse_overflow(const StoredTensor& tensor, FloatOverflow overflow, DType type) const {
   fail(ErrorKind::invalid_argument, "element ", overflow.index, " of tensor ", in_quotes(tensor.name), " of ",
        source, " is ", overflow.value, ", which overflows ", type, "; read it as ", tensor.dtype);
@@ -86,20 +99,12 @@ const StoredTensor& WeightsFile::info(std::string_view name) const {
 }
 
 std::span<const std::byte> WeightsFile::bytes(std::string_view name) const {
-  return std::as_bytes(std::span(file_->data[static_cast<std::size_t>(&info(name) - tensors().data())]));
+  return file_->bytes_of(info(name));
 }
 
 const StoredTensor& WeightsFile::readable_as(std::string_view name, DType type, Convert convert) const {
   const StoredTensor& tensor = info(name);
-  if (tensor.dtype == DType::opaque) {
-    fail(ErrorKind::unsupported, "tensor ", in_quotes(name), " of ", file_->source, " has the dtype ", tensor.type_name,
-         ", which is quantised or unknown; take its bytes() as they are, or use Gguf::load_quantized");
-  }
-  const bool floats = detail::is_convertible_float(tensor.dtype) && detail::is_convertible_float(type);
-  if (tensor.dtype != type && (!floats || convert == Convert::never)) {
-    fail(ErrorKind::invalid_argument, "tensor ", in_quotes(name), " of ", file_->source, " is ", tensor.dtype,
-         ", not ", type, "; read it as ", tensor.dtype, floats ? ", or pass Convert::floats" : "");
-  }
+  file_->require_readable(tensor, type, convert);
   return tensor;
 }
 

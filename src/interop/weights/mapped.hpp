@@ -24,6 +24,11 @@ struct MappedWeights {
   void sort();
 
   [[nodiscard]] const StoredTensor* find(std::string_view name) const noexcept;
+  /// For one of `tensors`.
+  [[nodiscard]] std::span<const std::byte> bytes_of(const StoredTensor& tensor) const {
+    return std::as_bytes(std::span(data[static_cast<std::size_t>(&tensor - tensors.data())]));
+  }
+  void require_readable(const StoredTensor& tensor, DType type, Convert convert) const;
   [[noreturn]] void refuse_overflow(const StoredTensor& tensor, FloatOverflow overflow, DType type) const;
 
   std::string source;  ///< The path that the user gave.
