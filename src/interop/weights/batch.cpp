@@ -46,7 +46,7 @@ class Batch {
   [[nodiscard]] std::size_t length() const noexcept { return length_; }
 
   /// Sends one piece of the stream, and returns how many stored bytes that was.
-  std::size_t send(std::size_t begin, std::size_t end) const {
+  [[nodiscard]] std::size_t send(std::size_t begin, std::size_t end) const {
     auto& stages = state_of(stream_).slot<StagePool>();
     Stage stage = stages.take(stream_);
     load::Arguments arguments{.first_overflow = first_overflow_.data()};

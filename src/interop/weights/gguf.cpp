@@ -185,7 +185,8 @@ struct MappedGguf : MappedWeights {
       fail(ErrorKind::invalid_file, file, " is part ", given.number + 1, " of ", given.parts,
            ", but its name does not end in ", suffix, "; keep the parts' own names");
     }
-    const fs::path sibling = path_from_text(source.substr(0, source.size() - suffix.size()) + part_suffix(number, given.parts));
+    const fs::path sibling =
+        path_from_text(source.substr(0, source.size() - suffix.size()) + part_suffix(number, given.parts));
     if (std::error_code error; !fs::exists(sibling, error) && !error)
       fail(ErrorKind::io, sibling, " is missing, part ", number + 1, " of ", given.parts,
            "; download every part");
@@ -215,7 +216,7 @@ struct MappedGguf : MappedWeights {
 
 }  // namespace
 
-Gguf Gguf::open(const fs::path& file) { return Gguf(std::make_shared<const MappedGguf>(file)); }
+Gguf Gguf::open(const fs::path& file) { return Gguf{std::make_shared<const MappedGguf>(file)}; }
 
 const GgufMetadata& Gguf::metadata() const noexcept {
   return static_cast<const MappedGguf&>(mapped()).metadata;

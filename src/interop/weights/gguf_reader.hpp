@@ -25,14 +25,15 @@ class GgufReader {
   template <class T>
   T read() {
     T value{};
-    std::memcpy(&value, take(sizeof(T)).data(), sizeof(T));
+    const std::string_view bytes = take(sizeof(T));
+    std::memcpy(&value, bytes.data(), bytes.size());
     return value;
   }
   /// A key, or a tensor's name.
   std::string_view name();
   /// Which type the next value of `key` has.
   GgufValue::Type type(std::string_view key);
-  GgufValue value(GgufValue::Type type, std::string_view key, int nesting = 0);
+  GgufValue value(GgufValue::Type kind, std::string_view key, int nesting = 0);
 
   template <class... Parts>
   [[noreturn]] void refuse_damage(const Parts&... parts) const {

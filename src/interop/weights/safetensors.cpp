@@ -76,7 +76,7 @@ Safetensors Safetensors::open(const fs::path& file) {
   auto weights = std::make_shared<MappedSafetensors>(file);
   weights->add_file(file);
   weights->sort();
-  return Safetensors(std::move(weights));
+  return Safetensors{std::move(weights)};
 }
 
 Safetensors Safetensors::open_checkpoint(const fs::path& path) {
@@ -85,7 +85,7 @@ Safetensors Safetensors::open_checkpoint(const fs::path& path) {
   if (file.extension() != ".json") return open(file);
   auto weights = std::make_shared<MappedSafetensors>(file);
   add_shards(*weights, file);
-  return Safetensors(std::move(weights));
+  return Safetensors{std::move(weights)};
 }
 
 const std::map<std::string, std::string>& Safetensors::metadata() const noexcept {
