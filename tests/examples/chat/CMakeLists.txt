@@ -1,0 +1,11 @@
+# The example's own folder is read later, so its targets do not exist yet.
+find_path(PCRE2_INCLUDE_DIR pcre2.h)
+find_path(UTF8PROC_INCLUDE_DIR utf8proc.h)
+if(NOT PCRE2_INCLUDE_DIR OR NOT UTF8PROC_INCLUDE_DIR)
+  barecuda_skipped_test(chat "PCRE2 or utf8proc is not installed")
+  return()
+endif()
+barecuda_test(chat GPU)
+target_include_directories(test_chat PRIVATE ${PROJECT_SOURCE_DIR}/docs/examples)
+target_link_libraries(test_chat PRIVATE chat_text)
+add_dependencies(test_chat chat)
