@@ -124,7 +124,8 @@ Sizes sizes_of(const Call& call, const Operands& o, const ops::AttentionOptions&
           .keys = static_cast<int>(keys),
           .depth = static_cast<int>(o.q.last_extent()),
           .behind = reach,
-          .ahead = options.causal ? 0 : reach};
+          .ahead = options.causal ? 0 : reach,
+          .lengths_on_device = options.key_lengths.on_device()};
 }
 
 /// The stride of one of four axes, which are the view's last. It is 0 where the view has one element or no

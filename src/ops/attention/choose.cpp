@@ -86,9 +86,14 @@ Pipeline pipeline_for(const Tile& tile, int shared_bytes, bool several_items, in
 /// Blocks that start early go wherever the kernel before leaves room, and would crowd some SMs. With this
 /// much shared memory each, no SM can hold more than its share. For a share of one block that also delays the
 /// start, which only FMA is slow enough to repay.
-int spreading_bytes(const Hardware& hardware, Unit unit, int blocks) {
+///
+/// A decoder's step is spread too, since with its lengths on the device it cannot prefetch during an early
+/// start. The driver takes from L1 the shared memory of as many blocks as could fit an SM, and the products
+/// that overlap this kernel inherit that split, though they need L1 for their loads in flight.
+int spreading_bytes(const Sizes& sizes, const Hardware& hardware, const Choice& choice, int blocks) {
   const auto share = static_cast<int>(parts_of(blocks, hardware.sm_count));
-  const bool spreads = hardware.tier >= Tier::sm90 && (share > 1 || unit == Unit::fma);
+  const bool decodes = sizes.lengths_on_device && tile_of(sizes, hardware, choice).key_warps() > 1;
+  const bool spreads = hardware.tier >= Tier::sm90 && (share > 1 || choice.unit == Unit::fma || decodes);
   return !spreads ? 0 : hardware.shared_per_block / (share + 1) + 1024;
 }
 
@@ -199,7 +204,7 @@ Plan plan_for(const Sizes& sizes, const Hardware& hardware, const Choice& choice
   plan.problem.early_keys = static_cast<int>(early_bytes / (int64_t{2} * items * tile.row_bytes()));
   if (choice.unit != Unit::wgmma) {
     plan.entry = detail::cat(choice.unit == Unit::fma ? "fma_" : "mma_", tile.rows, 'x', tile.depth);
-    plan.shared_bytes = std::max(tile.shared_bytes(), spreading_bytes(hardware, choice.unit, items));
+    plan.shared_bytes = std::max(tile.shared_bytes(), spreading_bytes(sizes, hardware, choice, items));
     return plan;
   }
   plan.entry = detail::cat("wgmma_", tile.depth);

@@ -22,6 +22,7 @@ struct Sizes {
   int depth = 8;
   int behind = unlimited;  ///< As in `Problem`.
   int ahead = unlimited;
+  bool lengths_on_device = false;
 };
 
 struct Hardware {
