@@ -97,7 +97,8 @@ void measure(const bc::Gpu& gpu, const char* name, Config config, bool quantized
     logits = model.logits(gpu, x);
     ops::argmax(gpu, logits, token);
   };
-  const double prompt_us = replay_us(gpu, [&] { choose(model.read(gpu, tokens, 0, prompt_tokens)); });
+  const auto read_prompt = [&] { choose(model.read(gpu, tokens, 0, prompt_tokens)); };
+  read_prompt();
   const std::vector<float> at_once = bc::TensorView<float>(logits).download(gpu);
   const double token_us = replay_us(gpu, [&] {
     choose(model.read(gpu, tokens.slice(0, prompt_tokens - 1, prompt_tokens), places.slice(0, 0, 1),
@@ -120,6 +121,8 @@ void measure(const bc::Gpu& gpu, const char* name, Config config, bool quantized
   const auto reply = [&] { return generator.reply(prompt, reply_tokens, [](int) { return true; }); };
   reply();
   const double reply_us = reply().write_seconds * 1e6 / (reply_tokens - 1);
+  // Prompts come last, since the power that they draw lowers the clocks for a while.
+  const double prompt_us = replay_us(gpu, read_prompt);
   std::printf("%-14s %10.0f %10.0f %10.0f %10.1e\n", name, token_us, reply_us, prompt_us, error);
 }
 

@@ -10,7 +10,7 @@ import multiprocessing
 import statistics
 from collections.abc import Callable
 from dataclasses import dataclass
-from multiprocessing.synchronize import Barrier, Lock
+from multiprocessing.synchronize import Barrier
 
 import torch
 from torch import Tensor
@@ -87,7 +87,7 @@ def round_us(graph: torch.cuda.CUDAGraph) -> float:
     return float(start.elapsed_time(end)) * 100
 
 
-def measure(sizes: Sizes, count: int, compiled: Barrier, turn: Lock) -> None:
+def measure(sizes: Sizes, count: int, place: int, together: Barrier) -> None:
     torch.set_grad_enabled(False)
     try:
         run = model(sizes, count, "cuda")
@@ -97,19 +97,20 @@ def measure(sizes: Sizes, count: int, compiled: Barrier, turn: Lock) -> None:
             run()
         torch.cuda.synchronize()
     finally:
-        compiled.wait()
-    with turn:
-        median = statistics.median([round_us(graph) for _ in range(6)][1:])
-        print(f"{sizes.name} FP16, {'token' if count == 1 else 'prompt'}: {median:.0f} us", flush=True)
-    compiled.wait(60)  # Freeing its memory would disturb the others.
+        together.wait()
+    for turn in range(together.parties):
+        if turn == place:
+            median = statistics.median([round_us(graph) for _ in range(6)][1:])
+            print(f"{sizes.name} FP16, {'token' if count == 1 else 'prompt'}: {median:.0f} us", flush=True)
+        together.wait(60)
 
 
 def main() -> int:
     models = [Sizes("Llama 1B", 2048, 16, 8192), Sizes("Llama 8B", 4096, 32, 14336)]
     cases = [(sizes, count) for sizes in models for count in (1, TOKENS)]
     context = multiprocessing.get_context("fork")
-    shared = (context.Barrier(len(cases)), context.Lock())
-    workers = [context.Process(target=measure, args=(*case, *shared)) for case in cases]
+    together = context.Barrier(len(cases))
+    workers = [context.Process(target=measure, args=(*case, place, together)) for place, case in enumerate(cases)]
     for worker in workers:
         worker.start()
     for worker in workers:
