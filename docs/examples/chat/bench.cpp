@@ -39,19 +39,18 @@ class RandomWeights {
   [[nodiscard]] Tensor ones(int size) const {
     const auto tensor = bc::DeviceTensor<bc::Half>::uninitialized(gpu_, {size});
     tensor.fill(gpu_, bc::Half(1.0F));
-    return tensor;
+    return tensor.any();
   }
 
-  Matrix matrix(std::int64_t rows, std::int64_t columns) {
+  Matrix matrix(int rows, int columns) {
     if (!quantized_) {
-      const Tensor dense = empty(gpu_, {rows, columns});
+      Tensor dense = empty(gpu_, {rows, columns});
       ops::random_normal(gpu_, dense, {.deviation = deviation, .seed = ++seed_});
       return dense;
     }
     // A Q4_K block is random bytes after its two scales, which are set to give about the same deviation.
     const bc::BlockSize block = block_size(bc::BlockFormat::q4_k);
-    const Tensor numbers =
-        empty(gpu_, {static_cast<std::size_t>(rows * columns) / block.weights, block.bytes});
+    const Tensor numbers = empty(gpu_, {bc::Shape{rows, columns}.size() / block.weights, block.bytes});
     const Tensor blocks = empty(gpu_, numbers.shape(), bc::DType::u8);
     ops::random_uniform(gpu_, numbers, {.high = 256, .seed = ++seed_});
     ops::cast(gpu_, numbers, blocks);

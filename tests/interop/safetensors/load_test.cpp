@@ -83,7 +83,8 @@ TEST_CASE("many tensors of any size reach views of any layout, and nothing besid
 TEST_CASE("a load on many threads reports progress on the caller's, and can be cancelled") {
   const Rig rig;
   const Gpu gpu = rig.open();
-  std::string large(17'000'001, 'a');
+  std::string large;
+  large.resize(17'000'001, 'a');
   for (std::size_t at = 0; at < large.size(); at += 4093) large[at] = static_cast<char>(at);
   const Safetensors file = open_content(
       SafetensorsWriter().add("large", "U8", {large.size()}, large).add("n", "I32", {}, "1234").content());
