@@ -62,9 +62,8 @@ Tokenizer::Tokenizer(const Vocabulary& vocabulary)
     ++id;
   }
   for (Tokens& tokens : whole_tokens_) {
-    std::ranges::stable_sort(tokens, std::greater(), [&](int id) {
-      return vocabulary.tokens[static_cast<std::size_t>(id)].text.size();
-    });
+    std::ranges::sort(tokens, std::greater(),
+                      [&](int id) { return vocabulary.tokens[static_cast<std::size_t>(id)].text.size(); });
   }
   for (double rank = 0; const auto& [left, right] : vocabulary.merges) add_merge(left, right, rank++);
   if (!vocabulary.merges.empty()) return;

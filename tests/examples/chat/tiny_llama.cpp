@@ -30,7 +30,7 @@ std::string stored_as(std::uint32_t ggml_type, const std::vector<double>& values
     if (ggml_type == 1) bytes += GgufWriter::encoded(Half(static_cast<float>(value)));
     if (ggml_type == 8 && index++ % 32 == 0)
       bytes += GgufWriter::encoded(Half(static_cast<float>(weight_unit)));
-    if (ggml_type == 8) bytes += static_cast<char>(std::lround(value / weight_unit));
+    if (ggml_type == 8) bytes += static_cast<char>(std::llround(value / weight_unit));
   }
   return bytes;
 }
