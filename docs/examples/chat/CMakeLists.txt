@@ -8,7 +8,7 @@ endif()
 # The model needs nothing but barecuda.
 add_library(chat_model STATIC generator.cpp model.cpp weights.cpp)
 target_link_libraries(chat_model PUBLIC barecuda::barecuda barecuda::testing)
-add_executable(chat-bench bench.cpp)
+add_executable(chat-bench bench/main.cpp)
 target_link_libraries(chat-bench PRIVATE chat_model)
 set(targets chat_model chat-bench)
 
@@ -23,7 +23,7 @@ if(PCRE2_INCLUDE_DIR AND PCRE2_LIBRARY AND UTF8PROC_INCLUDE_DIR AND UTF8PROC_LIB
   target_include_directories(chat_text SYSTEM PRIVATE ${PCRE2_INCLUDE_DIR} ${UTF8PROC_INCLUDE_DIR})
   target_link_libraries(chat_text PUBLIC chat_model PRIVATE ${PCRE2_LIBRARY} ${UTF8PROC_LIBRARY})
   add_executable(chat main.cpp)
-  add_executable(chat-inspect inspect.cpp)
+  add_executable(chat-inspect inspect/main.cpp)
   target_link_libraries(chat PRIVATE chat_text)
   target_link_libraries(chat-inspect PRIVATE chat_text)
   list(APPEND targets chat_text chat chat-inspect)

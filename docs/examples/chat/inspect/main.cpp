@@ -2,9 +2,9 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
-#include "conversation.hpp"
-#include "device.hpp"
-#include "generator.hpp"
+#include "../conversation.hpp"
+#include "../device.hpp"
+#include "../generator.hpp"
 
 namespace chat {
 namespace {

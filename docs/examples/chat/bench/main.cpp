@@ -7,7 +7,7 @@
 #include <cstdio>
 #include <numeric>
 
-#include "generator.hpp"
+#include "../generator.hpp"
 
 namespace chat {
 namespace {
