@@ -70,9 +70,17 @@ TEST_CASE("a program that calls one operation holds the kernels of no other") {
 }
 
 TEST_CASE("a program that does not trace holds neither the CUPTI session nor the reports") {
-  const std::string program = program_that_uses("softmax");
-  for (const char* phrase : {"already has a CuptiSession", "before the session began", "charged us"})
-    CHECK_MESSAGE(program.find(phrase) == std::string::npos, phrase);
+  const Outcome symbols = run({"readelf", "--syms", "-W", binary_dir() / "bin/uses_softmax"});
+  REQUIRE(symbols.says("OperationScope"));
+  // mold keeps the symbols of discarded code, as absolute ones.
+  std::string linked;
+  for (const std::string_view line : detail::split(symbols.output, '\n')) {
+    if (line.find(" ABS ") == std::string_view::npos) linked += line;
+  }
+  for (const char* name : {"CuptiSubscriber", "ActivityLog", "charged_us", "time_by_range", "enable_nvtx"}) {
+    CAPTURE(name);
+    CHECK_EQ(linked.find(name), std::string::npos);
+  }
 }
 
 TEST_CASE("each wanted tier keeps the tier of an area that serves it") {
