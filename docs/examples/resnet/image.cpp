@@ -104,9 +104,9 @@ Image decode(const std::string& bytes) {
 
 std::string read_file(const std::filesystem::path& file) {
   std::ifstream in(file, std::ios::binary);
-  if (!in) throw std::runtime_error("cannot open " + file.string() + ": " + std::strerror(errno));
   if (std::filesystem::is_directory(file))
     throw std::runtime_error(file.string() + " is a folder; name the files in it");
+  if (!in) throw std::runtime_error("cannot open " + file.string() + ": " + std::strerror(errno));
   std::ostringstream bytes;
   bytes << in.rdbuf();
   return std::move(bytes).str();
