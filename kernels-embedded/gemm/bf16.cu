@@ -1,20 +1,6 @@
 // Tensor-core products of BF16, summed in FP32.
-#include "tiled.cuh"
+#include "sixteen_bits.cuh"
 
 using namespace barecuda::gemm;
 
-BARECUDA_TILED_KERNEL(bf16, 16, 64)
-BARECUDA_TILED_KERNEL(bf16, 64, 64)
-
-#if __CUDA_ARCH__ == 900
-#include "hopper.cuh"
-
-BARECUDA_HOPPER_KERNEL(bf16, 32)
-BARECUDA_HOPPER_KERNEL(bf16, 64)
-BARECUDA_HOPPER_KERNEL(bf16, 96)
-BARECUDA_HOPPER_KERNEL(bf16, 128)
-BARECUDA_HOPPER_KERNEL(bf16, 192)
-BARECUDA_HOPPER_KERNEL(bf16, 256)
-#else
-BARECUDA_TILED_KERNEL(bf16, 128, 128)
-#endif
+BARECUDA_SIXTEEN_BIT_KERNELS(bf16)

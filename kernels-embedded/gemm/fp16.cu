@@ -1,22 +1,6 @@
 // Tensor-core products of FP16, summed in FP32.
-#include "tiled.cuh"
+#include "sixteen_bits.cuh"
 
 using namespace barecuda::gemm;
 
-BARECUDA_TILED_KERNEL(fp16, 16, 64)
-BARECUDA_TILED_KERNEL(fp16, 64, 64)
-
-#if __CUDA_ARCH__ == 900
-#include "hopper.cuh"
-
-BARECUDA_HOPPER_KERNEL(fp16, 32)
-BARECUDA_HOPPER_KERNEL(fp16, 64)
-BARECUDA_HOPPER_KERNEL(fp16, 96)
-BARECUDA_HOPPER_KERNEL(fp16, 128)
-BARECUDA_HOPPER_KERNEL(fp16, 192)
-BARECUDA_HOPPER_KERNEL(fp16, 256)
-#elif __CUDA_ARCH__ >= 800
-BARECUDA_TILED_KERNEL(fp16, 128, 128)
-#else
-BARECUDA_TILED_KERNEL(fp16, 128, 64)
-#endif
+BARECUDA_SIXTEEN_BIT_KERNELS(fp16)

@@ -9,64 +9,56 @@
 namespace barecuda::gemm {
 
 /// Sum 4 j + i of a lane lies in row lane / 4 + 8 (i / 2) and column 8 j + 2 (lane % 4) + i % 2 of its warp.
-template <Mode kMode, int kColumns>
+template <Mode M, int Columns>
 class HopperCore {
  public:
-  static constexpr Scalar kType = scalar_of(kMode);
+  static constexpr Scalar type = scalar_of(M);
 
   BARECUDA_DEVICE HopperCore(const Pipeline& pipe, const char* shared, int warp)
       : release_(pipe, shared), warp_(warp) {}
 
-  BARECUDA_DEVICE void clear() {
+  /// Where it does no harm, the accumulators start from the bias and C, which then arrive with the first
+  /// operands and cost no registers.
+  BARECUDA_DEVICE void start(const Problem& p, const Pipeline& pipe, const Assignment& work) {
 #pragma unroll
     for (float& sum : sums_) sum = 0;
-  }
-
-  /// Starts the sums from the bias and C. They arrive with the first operands, and cost no registers.
-  BARECUDA_DEVICE void start_from_addends(const Problem& p, const Assignment& work) {
-    const Epilogue& e = p.epilogue;
-    const int column = work.column + lane() % 4 * 2;
-    const int columns = p.n - column;
-    if (e.c != nullptr) {
-#pragma unroll
-      for (int half = 0; half < 2; ++half) {
-        const int row = work.row + kSlabRows * warp_ + lane() / 4 + 8 * half;
-        const char* c =
-            element_at<kType>(e.c, e.at.batch.offset(work.batch) + row * e.at.row_stride + column);
-#pragma unroll
-        for (int j = 0; j < kColumns / 8; ++j) {
-          const float2 pair = load_pair(c, 8 * j, row < p.m ? columns : 0);
-          sums_[4 * j + 2 * half] = e.beta * pair.x;
-          sums_[4 * j + 2 * half + 1] = e.beta * pair.y;
-        }
-      }
-    } else {
-      clear();
-    }
-    if (e.bias != nullptr) {
-      const char* bias = element_at<kType>(e.bias, work.batch.inner * e.bias_group_stride + column);
-#pragma unroll
-      for (int j = 0; j < kColumns / 8; ++j) {
-        if (kType == Scalar::f32 && j % 8 == 0) __syncwarp();  // All the loads at once would spill.
-        const float2 pair = load_pair(bias, 8 * j, columns);
-#pragma unroll
-        for (int i = 0; i < 4; ++i) sums_[4 * j + i] += i % 2 == 0 ? pair.x : pair.y;
-      }
+    if (pipe.slabs == 0 || work.slot >= 0) return;
+    if (adds_early(p)) {
+      add_addends(p, work);
+    } else if (const int column = work.column + 8 * lane(); p.epilogue.bias != nullptr && column < p.n) {
+      asm volatile("prefetch.global.L1 [%0];" ::"l"(
+          element_at<type>(p.epilogue.bias, work.batch.inner * p.epilogue.bias_group_stride + column)));
     }
   }
 
-  BARECUDA_DEVICE void multiply(Ring<kMode, kColumns>& ring, const Pipeline& pipe, int blocks) {
-    if constexpr (kMode == Mode::tf32x3) {
+  BARECUDA_DEVICE void multiply(Ring<M, Columns>& ring, const Problem& p, const Pipeline& pipe, int blocks) {
+    if constexpr (M == Mode::tf32x3) {
       multiply_split(ring, blocks);
+    } else if (takes_n_major(M, Columns) && p.b.access == Access::column_vectors) {
+      multiply_slices<k_block_bytes, takes_n_major(M, Columns)>(ring, pipe, blocks);
+    } else if (type == Scalar::f32 || pipe.slice_bytes == k_block_bytes) {
+      multiply_slices<k_block_bytes>(ring, pipe, blocks);
     } else {
-      multiply_whole(ring, pipe, blocks);
+      multiply_slices<k_block_bytes / 2>(ring, pipe, blocks);
     }
   }
 
-  BARECUDA_DEVICE void store(const SumTile<kColumns>& tile) const {
+  BARECUDA_DEVICE void store_partial_sums(const Problem& p, const Assignment& work) const {
 #pragma unroll
-    for (int i = 0; i < kColumns / 2; i += 2) {
-      tile.put(kSlabRows * warp_ + lane() / 4 + i % 4 * 4, i / 4 * 8 + lane() % 4 * 2,
+    for (int half = 0; half < 2; ++half) {
+      const int row = slab_rows * warp_ + lane() / 4 + 8 * half;
+      if (work.row + row >= p.m) continue;
+      float* to = partial_row<Columns>(p, work, row) + lane() % 4 * 2;
+#pragma unroll
+      for (int j = 0; j < Columns / 8; ++j)
+        store_global(to + 8 * j, float2{sums_[4 * j + 2 * half], sums_[4 * j + 2 * half + 1]});
+    }
+  }
+
+  BARECUDA_DEVICE void store(const SumTile<Columns>& tile) const {
+#pragma unroll
+    for (int i = 0; i < Columns / 2; i += 2) {
+      tile.put(slab_rows * warp_ + lane() / 4 + i % 4 * 4, i / 4 * 8 + lane() % 4 * 2,
                float2{sums_[i], sums_[i + 1]});
     }
   }
@@ -74,58 +66,106 @@ class HopperCore {
   /// Each warp passes its rows to TMA through slabs of its own, and moves on at once.
   BARECUDA_DEVICE void store(const Problem& p, const Pipeline& pipe, const TmaDescriptor& d_map,
                              const Assignment& work, char* shared) {
-    const int row = work.row + kSlabRows * warp_;
+    const int row = work.row + slab_rows * warp_;
     if (row >= p.m) return;
-    // The other activations have a copy of the stores after them. Were they in front of the only copy, a
-    // short product would jump over them, and wait for the instructions beyond.
-    if (__builtin_expect(kType != Scalar::f32 && p.epilogue.activation > Function::relu, 0)) {
-      activate_in_turns(p.epilogue);
-      return store_slabs(pipe, d_map, work, row, shared);
+    const Epilogue& e = p.epilogue;
+    if constexpr (type == Scalar::f32) {
+      add_late(p, work);
+    } else if (__builtin_expect(!adds_early(p) || e.activation > Function::relu || e.gated, 0)) {
+      // This has a copy of the stores after it. Were it in front of the only copy, a short product would jump
+      // over it, and wait for the instructions beyond.
+      if (!adds_early(p)) add_late(p, work);
+      activate_to_round<half_sums>(e, sums_);
+      if (has_gate(M, Columns) && e.gated) {
+#pragma unroll
+        for (int i = 0; i < half_sums; ++i) sums_[i] *= sums_[half_sums + i];
+      } else {
+        activate_to_round<half_sums>(e, sums_ + half_sums);
+      }
+      return store_slabs(pipe, d_map, work, row, shared, has_gate(M, Columns) && e.gated);
     }
     if (p.epilogue.activation == Function::relu) {
 #pragma unroll
       for (float& sum : sums_) sum = at_least(sum, 0);
     }
-    store_slabs(pipe, d_map, work, row, shared);
+    store_slabs(pipe, d_map, work, row, shared, false);
   }
 
  private:
-  static constexpr int kSlabRowBytes = slab_row_bytes(kMode, kColumns);
-  static constexpr int kSlabColumns = kSlabRowBytes / bytes_of(kType);
+  static constexpr int half_sums = Columns / 4;
+  static constexpr int row_bytes = slab_row_bytes(M, Columns);
+  static constexpr int slab_columns = row_bytes / bytes_of(type);
 
   BARECUDA_DEVICE static int lane() { return threadIdx.x % warp_size; }
 
   BARECUDA_DEVICE static float2 load_pair(const char* row, int column, int columns) {
-    if constexpr (kType == Scalar::f32) {
-      return column < columns ? load_global<float2>(element_at<kType>(row, column)) : float2{};
+    if constexpr (type == Scalar::f32) {
+      return column < columns ? load_global<float2>(element_at<type>(row, column)) : float2{};
     } else {
-      return unpack_pair<Stored<kType>>(
-          column < columns ? load_global<uint32_t>(element_at<kType>(row, column)) : 0);
+      return unpack_pair<Stored<type>>(column < columns ? load_global<uint32_t>(element_at<type>(row, column))
+                                                        : 0);
     }
   }
 
-  /// Written out for every accumulator, the activations would be most of the kernel. So a loop activates the
-  /// first few and rotates the rest forward, until all are back in their places.
-  BARECUDA_DEVICE void activate_in_turns(const Epilogue& e) {
-    constexpr int kSums = kColumns / 2;
-    constexpr int kTurn = kSums == 128 ? 32 : kSums == 96 ? 16 : 8;  // More would take more registers.
-#pragma unroll 1
-    for (int done = 0; done < kSums; done += kTurn) {
-      float turn[kTurn];
+  /// Tensor cores truncate what they add to an accumulator's last place, so a large C would swallow small
+  /// products. Over a short k the loss is under an eighth of a 16-bit result's own rounding.
+  BARECUDA_DEVICE static bool adds_early(const Problem& p) {
+    const Epilogue& e = p.epilogue;
+    return type != Scalar::f32 && e.alpha == 1 && (p.k <= 2048 || (e.c == nullptr && e.bias == nullptr));
+  }
+
+  BARECUDA_DEVICE void add_late(const Problem& p, const Assignment& work) {
+    if (p.epilogue.alpha != 1) {
 #pragma unroll
-      for (int i = 0; i < kTurn; ++i) turn[i] = sums_[i];
-      activate<kType, kTurn>(e, turn);
+      for (float& sum : sums_) sum *= p.epilogue.alpha;
+    }
+    add_addends(p, work, true);
+  }
+
+  /// Once the accumulators are `full`, only some of the loads at a time have registers to land in.
+  BARECUDA_DEVICE void add_addends(const Problem& p, const Assignment& work, bool full = false) {
+    constexpr int batch = (Columns == 128 || Columns == 192 ? 16 : 32) / bytes_of(type);
+    const Epilogue& e = p.epilogue;
+    const int column = work.column + lane() % 4 * 2;
+    const int columns = p.n - column;
+    if (e.c != nullptr) {
+      const int top = work.row + slab_rows * warp_;
+      const char* c = element_at<type>(
+          e.c, e.at.batch.offset(work.batch) + (top + lane() / 4) * e.at.row_stride + column);
 #pragma unroll
-      for (int i = 0; i < kSums; ++i)
-        sums_[i] = i < kSums - kTurn ? sums_[i + kTurn] : turn[i - (kSums - kTurn)];
+      for (int half = 0; half < 2; ++half, c = element_at<type>(c, 8 * e.at.row_stride)) {
+        const int inside = lane() / 4 < p.m - top - 8 * half ? columns : 0;
+#pragma unroll
+        for (int j = 0; j < Columns / 8; ++j) {
+          if (full && j % batch == 0) __syncwarp();
+          const float2 pair = load_pair(c, 8 * j, inside);
+          float* sums = sums_ + 4 * j + 2 * half;
+          sums[0] = fmaf(e.beta, pair.x, sums[0]);
+          sums[1] = fmaf(e.beta, pair.y, sums[1]);
+        }
+      }
+    }
+    if (e.bias == nullptr) return;
+    const char* bias = element_at<type>(e.bias, work.batch.inner * e.bias_group_stride + column);
+    const bool gated = has_gate(M, Columns) && e.gated;
+    const char* second_bias = element_at<type>(bias, gated ? p.n : Columns / 2);
+#pragma unroll
+    for (int j = 0; j < Columns / 8; ++j) {
+      if (full && j % batch == 0) __syncwarp();
+      const float2 pair = j < Columns / 16 ? load_pair(bias, 8 * j, columns)
+                                           : load_pair(second_bias, 8 * j - Columns / 2,
+                                                       gated ? columns : columns - Columns / 2);
+#pragma unroll
+      for (int i = 0; i < 4; ++i) sums_[4 * j + i] += i % 2 == 0 ? pair.x : pair.y;
     }
   }
 
   BARECUDA_DEVICE void store_slabs(const Pipeline& pipe, const TmaDescriptor& d_map, const Assignment& work,
-                                   int row, char* shared) {
+                                   int row, char* shared, bool gated) {
 #pragma unroll
-    for (int column = 0; column < kColumns; column += kSlabColumns) {
-      char* slab = shared + pipe.slab_offset + (warp_ * pipe.slabs + slab_) * (kSlabRows * kSlabRowBytes);
+    for (int column = 0; column < Columns; column += slab_columns) {
+      if (gated && column == Columns / 2) break;
+      char* slab = shared + pipe.slab_offset + (warp_ * pipe.slabs + slab_) * (slab_rows * row_bytes);
       slab_ = (slab_ + 1) & (pipe.slabs - 1);
       if (pipe.slabs == 1) tma_store_wait<0>();
       if (pipe.slabs == 2) tma_store_wait<1>();
@@ -143,55 +183,51 @@ class HopperCore {
 
   BARECUDA_DEVICE void fill_slab(char* slab, int first_column) const {
     const float* sums = sums_ + first_column / 2;
-    if constexpr (kType == Scalar::f32) {
+    if constexpr (type == Scalar::f32) {
 #pragma unroll
-      for (int i = 0; i < kSlabColumns / 2; i += 2) {
-        char* to = slab + swizzled(lane() / 4, i / 4 * 2 + lane() % 4 / 2) + i % 4 * 4 * kSlabRowBytes;
+      for (int i = 0; i < slab_columns / 2; i += 2) {
+        char* to = slab + swizzled(lane() / 4, i / 4 * 2 + lane() % 4 / 2) + i % 4 * 4 * row_bytes;
         reinterpret_cast<float2*>(to)[lane() % 2] = {sums[i], sums[i + 1]};
       }
     } else {
       const int row = lane() % 16;
-      const int swizzle = kSlabRowBytes == 128 ? row % 8 : row % 8 / 2;
+      const int swizzle = row_bytes == 128 ? row % 8 : row % 8 / 2;
 #pragma unroll
-      for (int i = 0; i < kSlabColumns / 2; i += 8) {
+      for (int i = 0; i < slab_columns / 2; i += 8) {
         const int chunk = (i / 4 + lane() / 16) ^ swizzle;
-        const auto pair = [&](int at) { return pack_pair<Stored<kType>>(sums[i + at], sums[i + at + 1]); };
-        stmatrix(shared_address(slab) + row * kSlabRowBytes + chunk * kVectorBytes, pair(0), pair(2), pair(4),
+        const auto pair = [&](int at) { return pack_pair<Stored<type>>(sums[i + at], sums[i + at + 1]); };
+        stmatrix(shared_address(slab) + row * row_bytes + chunk * vector_bytes, pair(0), pair(2), pair(4),
                  pair(6));
       }
     }
   }
 
   /// A block's products run on while the next block's are issued, so each stage is released one late.
-  BARECUDA_DEVICE void multiply_whole(Ring<kMode, kColumns>& ring, const Pipeline& pipe, int blocks) {
-    if (kType == Scalar::f32 || pipe.slice_bytes == kBlockBytes) {
-      multiply_slices<kBlockBytes>(ring, pipe, blocks);
-    } else {
-      multiply_slices<kBlockBytes / 2>(ring, pipe, blocks);
-    }
-  }
-
-  template <int kSliceBytes>
-  BARECUDA_DEVICE void multiply_slices(Ring<kMode, kColumns>& ring, const Pipeline& pipe, int blocks) {
-    constexpr bool kHalves = kSliceBytes != kBlockBytes;
-    const int a_half = (kHalves ? pipe.tile_rows : 1) * (kBlockBytes / 2 / kVectorBytes);
-    const int b_half = (kHalves ? kColumns : 1) * (kBlockBytes / 2 / kVectorBytes);
-    const int a_rows = warp_ / 4 * kWarpgroupRows * kSliceBytes;
+  template <int SliceBytes, bool NMajor = false>
+  BARECUDA_DEVICE void multiply_slices(Ring<M, Columns>& ring, const Pipeline& pipe, int blocks) {
+    constexpr bool has_halves = SliceBytes != k_block_bytes;
+    const int a_half = (has_halves ? pipe.tile_rows : 1) * (k_block_bytes / 2 / vector_bytes);
+    const int b_half = (has_halves ? Columns : 1) * (k_block_bytes / 2 / vector_bytes);
+    const int a_rows = warp_ / 4 * warpgroup_rows * SliceBytes;
     const std::uint64_t first_a =
-        wgmma_descriptor(shared_address(ring.a() - ring.offset()) + a_rows, kSliceBytes);
-    const std::uint64_t first_b = wgmma_descriptor(shared_address(ring.b() - ring.offset()), kSliceBytes);
+        wgmma_descriptor(shared_address(ring.a() - ring.offset()) + a_rows, SliceBytes);
+    const std::uint64_t first_b = wgmma_descriptor(shared_address(ring.b() - ring.offset()), SliceBytes,
+                                                   NMajor ? panel_columns * k_block_bytes : vector_bytes);
     Mbarrier previous{};
     __builtin_assume(blocks > 0);
     fence_registers(sums_);
 #pragma unroll 1
     for (; blocks > 0; --blocks, ring.advance()) {
-      const int stage = static_cast<uint32_t>(ring.offset()) / kVectorBytes;
+      const int stage = static_cast<uint32_t>(ring.offset()) / vector_bytes;
       ring.loaded().wait(ring.parity());
       wgmma_fence();
 #pragma unroll
       for (int step = 0; step < 4; ++step) {
-        wgmma<Stored<kType>>(sums_, advance_descriptor(first_a, stage + step / 2 * a_half + step % 2 * 2),
-                             advance_descriptor(first_b, stage + step / 2 * b_half + step % 2 * 2));
+        const int b_step =
+            NMajor ? step * 16 * k_block_bytes / vector_bytes : step / 2 * b_half + step % 2 * 2;
+        wgmma<Stored<type>, true, NMajor>(
+            sums_, advance_descriptor(first_a, stage + step / 2 * a_half + step % 2 * 2),
+            advance_descriptor(first_b, stage + b_step));
       }
       wgmma_commit();
       wgmma_wait<1>();
@@ -205,8 +241,8 @@ class HopperCore {
 
   /// Tensor cores truncate each time they add. So each block is summed by itself, small products first, and
   /// joins the total by an ordinary rounded addition, while another warpgroup has the tensor cores.
-  BARECUDA_DEVICE void multiply_split(Ring<kMode, kColumns>& ring, int blocks) {
-    float block_sums[kColumns / 2];
+  BARECUDA_DEVICE void multiply_split(Ring<M, Columns>& ring, int blocks) {
+    float block_sums[Columns / 2];
 #pragma unroll 1
     for (int block = 0; block < blocks; ++block, ring.advance()) {
       uint32_t high[4][4];
@@ -215,12 +251,12 @@ class HopperCore {
 #pragma unroll
       for (int step = 0; step < 4; ++step) {
         ldmatrix(high[step], shared_address(ring.a()) +
-                                 swizzled(kSlabRows * warp_ + lane() % 16, 2 * step + lane() / 16));
+                                 swizzled(slab_rows * warp_ + lane() % 16, 2 * step + lane() / 16));
       }
 #pragma unroll
       for (int i = 0; i < 16; ++i) low[i / 4][i % 4] = tf32_remainder(high[i / 4][i % 4]);
-      const std::uint64_t b_high = wgmma_descriptor(shared_address(ring.b()), kBlockBytes);
-      const std::uint64_t b_low = wgmma_descriptor(shared_address(ring.b_remainders()), kBlockBytes);
+      const std::uint64_t b_high = wgmma_descriptor(shared_address(ring.b()), k_block_bytes);
+      const std::uint64_t b_low = wgmma_descriptor(shared_address(ring.b_remainders()), k_block_bytes);
       ring.split().wait(ring.parity());
 #pragma unroll
       for (int i = 0; i < 16; ++i) asm volatile("" : "+r"(low[i / 4][i % 4])::"memory");
@@ -240,14 +276,14 @@ class HopperCore {
       fence_registers(block_sums);
       release_(ring.freed());
 #pragma unroll
-      for (int i = 0; i < kColumns / 2; ++i) sums_[i] += block_sums[i];
+      for (int i = 0; i < Columns / 2; ++i) sums_[i] += block_sums[i];
     }
   }
 
   Releaser release_;
   int warp_;
   int slab_ = 0;
-  float sums_[kColumns / 2];
+  float sums_[Columns / 2];
 };
 
 }  // namespace barecuda::gemm

@@ -11,7 +11,7 @@ namespace barecuda::gemm {
 ///
 /// Vector loads put the two factors of a product in the same register bank, which alternates with k. The sum
 /// must lie in the other bank, so even and odd k each have their own.
-template <int kColumns>
+template <int Columns>
 class HopperFmaCore {
  public:
   BARECUDA_DEVICE HopperFmaCore(const Pipeline& pipe, const char* shared, int warp) : release_(pipe, shared) {
@@ -19,35 +19,35 @@ class HopperFmaCore {
     const int lane = threadIdx.x % warp_size;
     const int of_four = lane % 2 + lane / 16 * 2;
     const int of_eight = lane / 2 % 8;
-    const int layered_row = warp / (kColumns / kWarpColumns) * kWarpRows;
+    const int layered_row = warp / (Columns / warp_columns) * warp_rows;
     layer_ = layered_row >> (__ffs(pipe.tile_rows) - 1);
-    layers_ = kFmaWarps * kFmaWarpSums / kColumns >> (__ffs(pipe.tile_rows) - 1);
-    row_ = (layered_row & (pipe.tile_rows - 1)) + (kTall ? of_eight : 2 * of_four);
-    column_ = warp % (kColumns / kWarpColumns) * kWarpColumns + (kTall ? 2 * of_four : of_eight);
+    layers_ = fma_warps * fma_warp_sums / Columns >> (__ffs(pipe.tile_rows) - 1);
+    row_ = (layered_row & (pipe.tile_rows - 1)) + (is_tall ? of_eight : 2 * of_four);
+    column_ = warp % (Columns / warp_columns) * warp_columns + (is_tall ? 2 * of_four : of_eight);
   }
 
   /// A chunk's first operands are loaded as the chunk before it ends, and the waits hide behind those loads.
-  BARECUDA_DEVICE void multiply(Ring<Mode::fp32, kColumns>& ring, int blocks) {
+  BARECUDA_DEVICE void multiply(Ring<Mode::fp32, Columns>& ring, int blocks) {
 #pragma unroll
     for (int i = 0; i < 64; ++i) even_[i / 8][i % 8] = odd_[i / 8][i % 8] = 0;
-    const int chunks = kChunks / layers_;
+    const int chunks = block_chunks / layers_;
     const uint32_t first_a =
         keep_in_register(shared_address(ring.a() - ring.offset()) + swizzled(row_, layer_ * chunks));
     const uint32_t first_b =
         keep_in_register(shared_address(ring.b() - ring.offset()) + swizzled(column_, layer_ * chunks));
-    const int last = keep_in_register((chunks - 1) * kVectorBytes);
-    const uint32_t zero = last % kVectorBytes;
+    const int last = keep_in_register((chunks - 1) * vector_bytes);
+    const uint32_t zero = last % vector_bytes;
     float4 a[8];
     float4 b[8];
     const auto load_early = [&](uint32_t a_at, uint32_t b_at) {
 #pragma unroll
-      for (int i = 0; i < 8; ++i) a[i] = load<kTall>(a_at, i);
+      for (int i = 0; i < 8; ++i) a[i] = load<is_tall>(a_at, i);
 #pragma unroll
-      for (int j = 0; j < kEarlyColumns; ++j) b[j] = load<!kTall>(b_at, j);
+      for (int j = 0; j < early_columns; ++j) b[j] = load<!is_tall>(b_at, j);
     };
     const auto finish_chunk = [&](uint32_t b_at) {
 #pragma unroll
-      for (int j = kEarlyColumns; j < 8; ++j) b[j] = load<!kTall>(b_at, j);
+      for (int j = early_columns; j < 8; ++j) b[j] = load<!is_tall>(b_at, j);
       accumulate(a, b);
     };
     ring.loaded().wait(ring.parity());
@@ -62,7 +62,7 @@ class HopperFmaCore {
 #pragma unroll 1
       for (int byte = 0; byte != last;) {
         finish_chunk(stage_b ^ byte);
-        byte += kVectorBytes;
+        byte += vector_bytes;
         load_early(stage_a ^ byte, stage_b ^ byte);
       }
       if (--blocks > 0) ring.loaded().wait(ring.parity());
@@ -71,37 +71,37 @@ class HopperFmaCore {
       // that refills the stage. Making the release depend on their values holds it back at next to no cost.
       uint32_t arrived = 0;
 #pragma unroll
-      for (int j = kEarlyColumns; j < 8; ++j) arrived |= __float_as_uint(b[j].x);
+      for (int j = early_columns; j < 8; ++j) arrived |= __float_as_uint(b[j].x);
       release_(Mbarrier{emptied.address + (arrived & zero)});
     }
   }
 
-  BARECUDA_DEVICE void store(const SumTile<kColumns, 4>& tile, int rows, int threads) const {
+  BARECUDA_DEVICE void store(const SumTile<Columns, 4>& tile, int rows, int threads) const {
 #pragma unroll
     for (int i = 0; i < 64; ++i) {
-      tile.put(layer_ * rows + row_ + step<kTall>(i / 8), column_ + step<!kTall>(i % 8),
+      tile.put(layer_ * rows + row_ + step<is_tall>(i / 8), column_ + step<!is_tall>(i % 8),
                even_[i / 8][i % 8] + odd_[i / 8][i % 8]);
     }
     if (layers_ > 1) tile.fold(rows, layers_, threads);
   }
 
  private:
-  static constexpr int kChunks = kBlockBytes / kVectorBytes;
-  static constexpr int kEarlyColumns = 2;
-  static constexpr bool kTall = kColumns == 32;
-  static constexpr int kWarpColumns = kTall ? 32 : 64;
-  static constexpr int kWarpRows = kFmaWarpSums / kWarpColumns;
+  static constexpr int block_chunks = k_block_bytes / vector_bytes;
+  static constexpr int early_columns = 2;
+  static constexpr bool is_tall = Columns == 32;
+  static constexpr int warp_columns = is_tall ? 32 : 64;
+  static constexpr int warp_rows = fma_warp_sums / warp_columns;
 
   /// Eight lanes take a row each; four lanes take two. Either way they cover one period of the swizzle.
-  template <bool kEightLanes>
+  template <bool EightLanes>
   BARECUDA_DEVICE static constexpr int step(int i) {
-    return kEightLanes ? 8 * i : i / 2 * 8 + i % 2;
+    return EightLanes ? 8 * i : i / 2 * 8 + i % 2;
   }
 
-  template <bool kEightLanes>
+  template <bool EightLanes>
   BARECUDA_DEVICE static float4 load(uint32_t first, int i) {
-    const int row = step<kEightLanes>(i);
-    return load_shared((first ^ row % 2 * (kBlockBytes + kVectorBytes)) + row / 8 * 8 * kBlockBytes);
+    const int row = step<EightLanes>(i);
+    return load_shared((first ^ row % 2 * (k_block_bytes + vector_bytes)) + row / 8 * 8 * k_block_bytes);
   }
 
   BARECUDA_DEVICE void accumulate(const float4 (&a)[8], const float4 (&b)[8]) {
@@ -127,22 +127,22 @@ class HopperFmaCore {
   float odd_[8][8];
 };
 
-template <int kColumns>
+template <int Columns>
 BARECUDA_DEVICE void multiply_fma_tiles(const Problem& p, const Pipeline& pipe,
-                                        Ring<Mode::fp32, kColumns> ring, int warp, char* shared) {
-  constexpr int kThreads = kFmaWarps * warp_size;
-  HopperFmaCore<kColumns> core(pipe, shared, warp);
-  const SumTile<kColumns, 4> sums(shared + pipe.slab_offset);
-  TileWalk<kColumns> tiles(p, pipe);
+                                        Ring<Mode::fp32, Columns> ring, int warp, char* shared) {
+  constexpr int thread_count = fma_warps * warp_size;
+  HopperFmaCore<Columns> core(pipe, shared, warp);
+  const SumTile<Columns, 4> sums(shared + pipe.slab_offset);
+  TileWalk tiles(p, pipe);
   start_block(p, pipe, tiles.work(), ring, warp);
 #pragma unroll 1
   for (; tiles.more(); tiles.advance()) {
     const Assignment work = tiles.work();
-    prefetch_addends<Scalar::f32, kColumns>(p, work, pipe.tile_rows, kThreads);
+    prefetch_addends<Scalar::f32, Columns>(p, work, pipe.tile_rows, thread_count);
     core.multiply(ring, work.blocks);
-    named_barrier_sync<1>(kThreads);
-    core.store(sums, pipe.tile_rows, kThreads);
-    sums.template finish<Scalar::f32>(p, work, pipe.tile_rows, kThreads);
+    named_barrier_sync<1>(thread_count);
+    core.store(sums, pipe.tile_rows, thread_count);
+    sums.template finish<Scalar::f32>(p, work, pipe.tile_rows, thread_count);
   }
 }
 

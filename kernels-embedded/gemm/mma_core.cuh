@@ -1,33 +1,34 @@
-// The warp-level tensor-core main loop (`mma.sync`), for FP16, BF16, TF32 and three-product TF32.
+// The tiled kernel's tensor-core main loop (`mma.sync`), for FP16, BF16, TF32 and three-product TF32.
 #pragma once
 
+#include "fragments.cuh"
 #include "loaders.cuh"
 #include "sum_tile.cuh"
 
 namespace barecuda::gemm {
 
-template <Mode kMode, int kRows, int kColumns>
+template <Mode M, int Rows, int Columns>
 class MmaCore {
  public:
-  static constexpr Scalar kType = scalar_of(kMode);
-  using LayoutB = RowMajorTile<bytes_of(kType)>;
+  static constexpr Scalar type = scalar_of(M);
+  using TileB = RowMajorTile<bytes_of(type)>;
 
   BARECUDA_DEVICE void multiply(const char* a_tile, const char* b_tile) {
     const int lane = threadIdx.x % warp_size;
-#pragma unroll kUnroll
-    for (int chunk = 0; chunk < kBlockBytes / kVectorBytes; chunk += 2) {
-      Fragment a[kRowSteps];
+#pragma unroll unroll
+    for (int chunk = 0; chunk < k_block_bytes / vector_bytes; chunk += 2) {
+      Fragment<M> a[row_steps];
       const uint32_t a_at = shared_address(a_tile) + swizzled(warp_row() + lane % 16, chunk + lane / 16);
       const uint32_t b_at =
           shared_address(b_tile) + swizzled(warp_column() + lane % 8 + lane / 16 * 8, chunk + lane / 8 % 2);
 #pragma unroll
-      for (int i = 0; i < kRowSteps; ++i) a[i].load(a_at + i * 16 * kBlockBytes);
+      for (int i = 0; i < row_steps; ++i) ldmatrix(a[i].bits, a_at + i * 16 * k_block_bytes);
 #pragma unroll
-      for (int j = 0; j < kColumnSteps; j += 2) {
-        Fragment b;
-        b.load(b_at + j * 8 * kBlockBytes);
+      for (int j = 0; j < column_steps; j += 2) {
+        Fragment<M> b;
+        ldmatrix(b.bits, b_at + j * 8 * k_block_bytes);
 #pragma unroll
-        for (int i = 0; i < kRowSteps; ++i) {
+        for (int i = 0; i < row_steps; ++i) {
           accumulate(sums_[i][j], a[i], b, 0);
           accumulate(sums_[i][j + 1], a[i], b, 2);
         }
@@ -35,12 +36,12 @@ class MmaCore {
     }
   }
 
-  BARECUDA_DEVICE void store(const SumTile<kColumns>& tile) const {
+  BARECUDA_DEVICE void store(const SumTile<Columns>& tile) const {
     const int lane = threadIdx.x % warp_size;
 #pragma unroll
-    for (int i = 0; i < kRowSteps; ++i) {
+    for (int i = 0; i < row_steps; ++i) {
 #pragma unroll
-      for (int j = 0; j < kColumnSteps; ++j) {
+      for (int j = 0; j < column_steps; ++j) {
         const int row = warp_row() + 16 * i + lane / 4;
         const int column = warp_column() + 8 * j + lane % 4 * 2;
         tile.put(row, column, float2{sums_[i][j].x, sums_[i][j].y});
@@ -50,44 +51,17 @@ class MmaCore {
   }
 
  private:
-  static constexpr int kWarpColumns = kRows < 32 ? 4 : 2;
-  static constexpr int kRowSteps = kRows * kWarpColumns / 4 / 16;
-  static constexpr int kColumnSteps = kColumns / kWarpColumns / 8;
-  static constexpr int kUnroll = kMode == Mode::tf32x3 ? 1 : 4;
+  static constexpr int warp_columns = Rows < 32 ? 4 : 2;
+  static constexpr int row_steps = Rows * warp_columns / 4 / 16;
+  static constexpr int column_steps = Columns / warp_columns / 8;
+  static constexpr int unroll = M == Mode::tf32x3 ? 1 : 4;
 
-  struct Fragment {
-    uint32_t high[4];
-    uint32_t low[4];
-
-    BARECUDA_DEVICE void load(uint32_t address) {
-      ldmatrix(high, address);
-#pragma unroll
-      for (int i = 0; i < 4; ++i) {
-        if constexpr (kMode == Mode::tf32) high[i] = round_to_tf32(high[i]);
-        if constexpr (kMode == Mode::tf32x3) low[i] = tf32_remainder(high[i]);
-      }
-    }
-  };
-
-  BARECUDA_DEVICE static int warp_row() { return threadIdx.x / warp_size / kWarpColumns * (16 * kRowSteps); }
+  BARECUDA_DEVICE static int warp_row() { return threadIdx.x / warp_size / warp_columns * (16 * row_steps); }
   BARECUDA_DEVICE static int warp_column() {
-    return threadIdx.x / warp_size % kWarpColumns * (8 * kColumnSteps);
+    return threadIdx.x / warp_size % warp_columns * (8 * column_steps);
   }
 
-  BARECUDA_DEVICE static void accumulate(float4& sums, const Fragment& a, const Fragment& b, int at) {
-    if constexpr (kMode == Mode::tf32x3) {
-      // Tensor cores truncate each time they add, which over a long k would cost the accuracy just won.
-      float4 step{};
-      mma<Stored<kType>>(step, a.low, b.high[at], b.high[at + 1]);
-      mma<Stored<kType>>(step, a.high, b.low[at], b.low[at + 1]);
-      mma<Stored<kType>>(step, a.high, b.high[at], b.high[at + 1]);
-      sums = sums + step;
-    } else {
-      mma<Stored<kType>>(sums, a.high, b.high[at], b.high[at + 1]);
-    }
-  }
-
-  float4 sums_[kRowSteps][kColumnSteps] = {};
+  float4 sums_[row_steps][column_steps] = {};
 };
 
 }  // namespace barecuda::gemm

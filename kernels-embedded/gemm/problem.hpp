@@ -27,9 +27,9 @@ BARECUDA_HOST_DEVICE constexpr Scalar scalar_of(Mode mode) {
 }
 
 /// One step of a main loop covers this many bytes of k in every row of both operands.
-inline constexpr int kBlockBytes = 128;
-inline constexpr int kVectorBytes = 16;
-inline constexpr int kMaxClusterSize = 8;
+inline constexpr int k_block_bytes = 128;
+inline constexpr int vector_bytes = 16;
+inline constexpr int max_cluster_size = 8;
 
 /// A position on the two batch axes. The groups of a convolution are its inner axis.
 struct Batch {
@@ -49,9 +49,10 @@ struct BatchStrides {
 
 /// How neighbouring threads share the elements of a tile, so that their accesses coalesce.
 enum class Access : int {
-  vectors,      ///< Rows are contiguous and aligned.
-  within_rows,  ///< Element by element, neighbours in one row.
-  across_rows,  ///< Element by element, neighbours in one column.
+  vectors,         ///< Rows are contiguous and aligned.
+  within_rows,     ///< Element by element, neighbours in one row.
+  across_rows,     ///< Element by element, neighbours in one column.
+  column_vectors,  ///< Columns are contiguous and aligned, as in a B that is stored k x n.
 };
 
 struct Operand {
@@ -138,6 +139,8 @@ struct Epilogue {
   float alpha = 1;
   float beta = 0;
   bool widens = false;  ///< C, D and the bias are FP32, though the operands have 16 bits.
+  /// B and the bias have 2 n columns. D is the activated first half times the second.
+  bool gated = false;
   Function activation = Function::none;
   Access access = Access::within_rows;  ///< A vector is four columns here.
   float negative_slope = 0;
@@ -149,6 +152,30 @@ struct Tile {
   int column = 0;
 };
 
+/// The part of one tile's k that a CTA multiplies.
+struct Segment {
+  int tile = 0;
+  int first_block = 0;
+  int blocks = 0;
+  int slot = -1;           ///< Where its partial sums go, or -1 if they need no second kernel.
+  bool continues = false;  ///< The same share goes on into the next tile.
+};
+
+/// Tiles whose k is shared out between CTAs through the workspace. Their blocks of k are laid end to end and
+/// cut into equal shares. Each segment of a share has a slot, and a second kernel adds a tile's slots in
+/// order. In a deep split every tile starts a new share; in stream-K a share may straddle two tiles.
+struct Sharing {
+  int first_tile = 0;  ///< The tiles before it are not shared.
+  Divisor share{};     ///< In blocks of k. It is no longer than the pitch.
+  Divisor pitch{};     ///< From one tile's first block to the next one's.
+  int straddles = 0;   ///< 1 in stream-K, else 0.
+  int slot_rows = 0;   ///< A slot is this many dense rows of a tile, in FP32.
+
+  [[nodiscard]] BARECUDA_HOST_DEVICE int slot(int shared_tile, int block) const {
+    return share.divide(shared_tile * pitch.value + block).quotient + shared_tile * straddles;
+  }
+};
+
 /// Who computes what. Tiles are walked in bands of rows, so that those in flight share operands in L2.
 struct Schedule {
   int tiles = 0;
@@ -158,11 +185,28 @@ struct Schedule {
   Divisor band_rows{};
   Divisor last_band_rows{};
   int last_band = 0;
-  Divisor splits{};  ///< Consecutive blocks that share one tile's k. Their sums are added in that order.
+  Divisor splits{};  ///< The CTAs of a cluster that share one tile's k. Their sums are added in that order.
   int k_blocks = 0;
   int split_blocks = 0;
   int stages = 0;
-  int64_t partial_stride = 0;  ///< Not 0: split s stores its sums this many times s elements into D.
+  int units = 0;    ///< The tiles that are not shared, then the shares.
+  int workers = 0;  ///< Clusters in the grid; each takes every `workers`-th unit.
+  Sharing sharing{};
+
+  /// The unit's first segment or, if that one continues, its `second`.
+  [[nodiscard]] BARECUDA_HOST_DEVICE Segment segment(int unit, bool second, int split) const {
+    const auto least = [](int a, int b) { return a < b ? a : b; };
+    if (unit < sharing.first_tile)
+      return {unit, split * split_blocks, least(split_blocks, k_blocks - split * split_blocks)};
+    const int share = unit - sharing.first_tile;
+    const Division start = sharing.pitch.divide(share * sharing.share.value);
+    const int tile = sharing.first_tile + start.quotient;
+    const int slot = share + start.quotient * sharing.straddles;
+    const int end = start.remainder + sharing.share.value;
+    if (second) return {tile + 1, 0, end - sharing.pitch.value, slot + 1};
+    return {tile, start.remainder, least(end, k_blocks) - start.remainder, slot,
+            end > sharing.pitch.value && tile + 1 < tiles};
+  }
 
   [[nodiscard]] BARECUDA_HOST_DEVICE Tile tile(int index) const {
     const Division batch = batch_tiles.divide(index);
@@ -183,6 +227,16 @@ struct Problem {
   Operand b{};
   Window window{};
   Epilogue epilogue{};
+  float* partials = nullptr;  ///< The slots of the shared tiles.
+};
+
+/// How the second kernel adds up the slots. An item is four columns of one row of a shared tile.
+struct Reduction {
+  int tile_rows = 0;
+  Divisor row_items{};
+  Divisor slot_items{};
+  int items = 0;
+  Divisor cta_items{};  ///< Where a CTA has fewer than threads, teams of threads take the slots in turns.
 };
 
 /// How a block that starts early brings its first tile's operands from memory to L2 while it waits.
@@ -196,15 +250,16 @@ struct Prefetch {
 /// What the Hopper kernels need beyond the problem. Their schedule counts clusters' tiles.
 struct Pipeline {
   int tile_rows = 0;        ///< 64 for each warpgroup that multiplies on the tensor cores.
+  int tile_columns = 0;     ///< Of D, which in a gated product has half of the accumulators'.
   int a_box_rows = 0;       ///< Rows of A that one copy brings.
   int stage_bytes = 0;      ///< What the copies of one stage add up to.
   int slice_bytes = 0;      ///< Width of one copy: a whole block of k, or half of one.
   Divisor tap_slices{};     ///< Slices in the channels of one filter tap.
   int cluster_rows = 1;     ///< Blocks, 1 or 2, that multiply the same tile of B, and load a part each.
   int cluster_columns = 1;  ///< Likewise for A.
-  int workers = 0;          ///< Clusters in the grid; each takes every `workers`-th tile.
-  int slabs = 0;            ///< Output buffers a warp; 0 sends the tile through the general epilogue.
-  int slab_offset = 0;      ///< Of either kind of output, in shared memory; 0 reuses the stages.
+
+  int slabs = 0;        ///< Output buffers a warp; 0 sends the tile through the general epilogue.
+  int slab_offset = 0;  ///< Of either kind of output, in shared memory; 0 reuses the stages.
   int barrier_offset = 0;
   Prefetch prefetch{};
 };

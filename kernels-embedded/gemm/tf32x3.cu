@@ -6,7 +6,7 @@ using namespace barecuda::gemm;
 BARECUDA_TILED_KERNEL(tf32x3, 16, 64)
 BARECUDA_TILED_KERNEL(tf32x3, 64, 64)
 
-#if __CUDA_ARCH__ == 900
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
 #include "hopper.cuh"
 
 BARECUDA_HOPPER_KERNEL(tf32x3, 32)
@@ -14,5 +14,8 @@ BARECUDA_HOPPER_KERNEL(tf32x3, 64)
 BARECUDA_HOPPER_KERNEL(tf32x3, 96)
 BARECUDA_HOPPER_KERNEL(tf32x3, 128)
 #else
-BARECUDA_TILED_KERNEL(tf32x3, 128, 64)
+#include "pipelined.cuh"
+
+BARECUDA_PIPELINED_KERNEL(tf32x3, 64, 64, k_major)
+BARECUDA_PIPELINED_KERNEL(tf32x3, 128, 64, k_major)
 #endif

@@ -15,74 +15,90 @@ BARECUDA_DEVICE void wait_for_copies(int pending) {
   cp_async_wait<2>();
 }
 
-template <Mode kMode, int kRows, int kColumns>
-BARECUDA_DEVICE void tiled_product(const Problem& p) {
-  constexpr Scalar kType = scalar_of(kMode);
-  constexpr int kBlock = kBlockBytes / bytes_of(kType);
-  constexpr int kStageBytes = tiled_stage_bytes(kMode, kRows, kColumns);
-  using Core =
-      std::conditional_t<kMode == Mode::fp32, FmaCore<kRows, kColumns>, MmaCore<kMode, kRows, kColumns>>;
-  using LayoutA = RowMajorTile<bytes_of(kType)>;
+template <Mode M, int Rows, int Columns>
+BARECUDA_DEVICE void tiled_segment(const Problem& p, const Assignment& work) {
+  constexpr Scalar type = scalar_of(M);
+  constexpr int block_depth = k_block_bytes / bytes_of(type);
+  constexpr int stage_bytes = tiled_stage_bytes(M, Rows, Columns);
+  using Core = std::conditional_t<M == Mode::fp32, FmaCore<Rows, Columns>, MmaCore<M, Rows, Columns>>;
+  using TileA = RowMajorTile<bytes_of(type)>;
   extern __shared__ __align__(1024) char shared[];
 
-  const Schedule& schedule = p.schedule;
-  const Division block = schedule.splits.divide(blockIdx.x);
-  const Assignment work = assign(schedule, schedule.tile(block.quotient), kRows, kColumns, block.remainder);
-  const MatrixSource<kType> a(p.a, work.batch, work.row, p.m);
-  const MatrixSource<kType> b(p.b, work.batch, work.column, p.n);
-  const ImageSource<kType> image(p, shared + schedule.stages * kStageBytes);
+  // Turing's copies do not run ahead. It has one stage, which leaves room for a second CTA to multiply
+  // meanwhile.
+  const int stages = has_async_copies ? p.schedule.stages : 1;
+  const bool copies_columns = M == Mode::fp32 && p.b.access == Access::column_vectors;
+  const MatrixSource<type> a(p.a, work.batch, work.row, p.m);
+  const MatrixSource<type> b(p.b, work.batch, work.column, p.n);
+  const ImageSource<type> image(p, shared + stages * stage_bytes);
   if (p.window.enabled) {
-    for (int row = threadIdx.x; row < kRows; row += kTiledThreads) image.locate(work.batch, work.row, row);
+    for (int row = threadIdx.x; row < Rows; row += tiled_threads) image.locate(work.batch, work.row, row);
     __syncthreads();
   }
   // The weights seldom come from the kernel before, so their first blocks can travel while it finishes.
-  for (int i = threadIdx.x; i < kColumns * kMaxTiledStages; i += kTiledThreads) {
-    const int k = (work.first_block + i % kMaxTiledStages) * kBlock;
-    const Element line = b.walk(i / kMaxTiledStages, 1, k, k < p.k && work.row == 0)(0);
+  for (int i = threadIdx.x; i < Columns * max_tiled_stages; i += tiled_threads) {
+    const int k = (work.first_block + i % max_tiled_stages) * block_depth;
+    const Element line = b.walk(i / max_tiled_stages, 1, k, k < p.k && work.row == 0)(0);
     if (line.real) prefetch_to_l2(line.address);
   }
   wait_for_earlier_kernels();
   let_next_kernel_start();
-  prefetch_addends<kType, kColumns>(p, work, kRows, kTiledThreads);
+  prefetch_addends<type, Columns>(p, work, Rows, tiled_threads);
 
   // The first rounds only load. Later ones refill the stage that the round before them multiplied.
   Core core;
   int stage = 0;
 #pragma unroll 1
-  for (int round = 1 - schedule.stages; round < work.blocks; ++round) {
+  for (int round = 1 - stages; round < work.blocks; ++round) {
     if (round >= 0) {
-      wait_for_copies(schedule.stages - 2);
+      wait_for_copies(stages - 2);
       __syncthreads();
     }
-    if (const int ahead = round + schedule.stages - 1; ahead < work.blocks) {
-      char* tile = shared + stage * kStageBytes;
-      const int k = (work.first_block + ahead) * kBlock;
+    if (const int ahead = round + stages - 1; ahead < work.blocks) {
+      char* tile = shared + stage * stage_bytes;
+      char* b_tile = tile + Rows * k_block_bytes;
+      const int k = (work.first_block + ahead) * block_depth;
       if (p.window.enabled) {
-        load_tile<kType, kRows, LayoutA>(tile, image, p.a.access, k, p.k);
+        load_tile<type, Rows, TileA>(tile, image, p.a.access, k, p.k);
       } else {
-        load_tile<kType, kRows, LayoutA>(tile, a, p.a.access, k, p.k);
+        load_tile<type, Rows, TileA>(tile, a, p.a.access, k, p.k);
       }
-      load_tile<kType, kColumns, typename Core::LayoutB>(tile + kRows * kBlockBytes, b, p.b.access, k, p.k);
+      if (!copies_columns) {
+        load_tile<type, Columns, typename Core::TileB>(b_tile, b, p.b.access, k, p.k);
+      } else if constexpr (M == Mode::fp32) {
+        load_columns<Columns>(b_tile, b, k, p.k);
+      }
     }
     cp_async_commit();
-    stage = stage + 1 == schedule.stages ? 0 : stage + 1;
+    if (!has_async_copies) __syncthreads();
+    stage = stage + 1 == stages ? 0 : stage + 1;
     if (round >= 0) {
-      const char* tile = shared + stage * kStageBytes;
-      core.multiply(tile, tile + kRows * kBlockBytes);
+      const char* tile = shared + stage * stage_bytes;
+      core.multiply(tile, tile + Rows * k_block_bytes);
     }
   }
 
-  const SumTile<kColumns> sums(shared);
+  const SumTile<Columns> sums(shared);
   __syncthreads();
-  core.store(sums);
-  sums.template finish<kType>(p, work, kRows, kTiledThreads);
+  if constexpr (M == Mode::fp32) {
+    core.store(sums, !copies_columns);
+  } else {
+    core.store(sums);
+  }
+  sums.template finish<type>(p, work, Rows, tiled_threads);
+}
+
+template <Mode M, int Rows, int Columns>
+BARECUDA_DEVICE void tiled_product(const Problem& p) {
+  for_each_segment(p.schedule, Rows, Columns,
+                   [&](const Assignment& work) { tiled_segment<M, Rows, Columns>(p, work); });
 }
 
 }  // namespace barecuda::gemm
 
 // clang-format off
 #define BARECUDA_TILED_KERNEL(mode, rows, columns)                                                    \
-  BARECUDA_DEPENDENT_ENTRY(mode##_tiled_##rows##x##columns, kTiledThreads, tiled_blocks_per_sm(rows, columns))( \
+  BARECUDA_DEPENDENT_ENTRY(mode##_tiled_##rows##x##columns, tiled_threads, tiled_blocks_per_sm(rows, columns))( \
       const __grid_constant__ Problem p) {                                                            \
     tiled_product<Mode::mode, rows, columns>(p);                                                      \
   }

@@ -1,25 +1,28 @@
-// The built-in engine's decisions, which are pure functions: no driver is loaded here.
+// The built-in engine's decisions, which are pure functions of a product and the hardware.
+#include <cmath>
 #include <set>
 #include <tuple>
 
 #include "base/text.hpp"
 #include "math/builtin/choose.hpp"
 #include "math/builtin/geometry.hpp"
+#include "math/builtin/launches.hpp"
 #include "math/builtin/lower.hpp"
-#include "math/builtin/steps.hpp"
+#include "math/builtin/routine.hpp"
 #include "math/operand.hpp"
 #include "support/check.hpp"
+#include "support/rig.hpp"
 
 namespace barecuda::test {
 namespace {
 
 using builtin::Family;
-using builtin::Generation;
-using builtin::Target;
 
-constexpr Target kH100{Generation::sm90a, 132, 227 * 1024};
-constexpr Target kRtx3060{Generation::sm80, 28, 99 * 1024};
-constexpr Target kT4{Generation::sm75, 40, 64 * 1024};
+using builtin::Hardware;
+
+constexpr Hardware h100{};
+constexpr Hardware rtx3060{Tier::sm80, 28, 99 * 1024, 100 * 1024, 3 << 20, 1777, 203, 256, 128};
+constexpr Hardware t4{Tier::sm75, 40, 64 * 1024, 64 * 1024, 4 << 20, 1590, 201, 512, 64};
 
 template <class Spec>
 builtin::Product product_of(const Spec& spec) {
@@ -27,8 +30,12 @@ builtin::Product product_of(const Spec& spec) {
 }
 
 template <class Spec>
-builtin::Choice rule_for(const Spec& spec, const Target& machine = kH100) {
-  return builtin::options_for(product_of(spec), machine).at(0).choice;
+builtin::Config rule_for(const Spec& spec, const Hardware& hardware = h100) {
+  return builtin::options_for(product_of(spec), hardware).at(0).config;
+}
+
+std::int64_t cta_count(const Matmul& spec, const Hardware& hardware) {
+  return builtin::launches_for(product_of(spec), rule_for(spec, hardware), hardware).front().product.ctas;
 }
 
 TEST_CASE("division by multiplication is exact for every int") {
@@ -62,7 +69,7 @@ TEST_CASE("a schedule visits every tile of every batch once") {
   }
 }
 
-TEST_CASE("every option has a name of its own, and fits the machine") {
+TEST_CASE("every option has a name of its own, and fits the hardware") {
   Random random(3);
   for (int i = 0; i < 12; ++i) {
     const auto size = [&] {
@@ -74,18 +81,28 @@ TEST_CASE("every option has a name of its own, and fits the machine") {
                       .b_transposed = !random.one_in(4),
                       .type = random.among({DType::f32, DType::f16})};
     const builtin::Product product = product_of(spec);
-    for (const Target& machine : {kH100, kRtx3060, kT4}) {
-      const std::vector<builtin::Option> options = builtin::options_for(product, machine);
+    for (const Hardware& hardware : {h100, rtx3060, t4}) {
+      const std::vector<builtin::Option> options = builtin::options_for(product, hardware);
       std::set<std::string> names;
+      std::set<std::string> launches;
       for (const builtin::Option& option : options) {
-        const builtin::Step step = builtin::steps_for(product, option.choice, machine).product;
-        const int widest = machine.generation == Generation::sm90a ? gemm::kMaxClusterSize : 1;
-        const bool fits = step.shared_bytes <= machine.shared_per_block && step.threads <= 1024 &&
-                          step.cluster <= widest && step.blocks % step.cluster == 0 &&
-                          option.workspace_bytes <= builtin::kMaxWorkspaceBytes;
-        if (!fits) FAIL(to_string(option.choice));
-        names.insert(to_string(option.choice));
+        const builtin::KernelLaunch kernel =
+            builtin::launches_for(product, option.config, hardware).front().product;
+        const int widest = hardware.has_wgmma() ? gemm::max_cluster_size : 1;
+        const bool fits = kernel.shared_bytes <= hardware.shared_per_cta && kernel.threads <= 1024 &&
+                          kernel.cluster <= widest && kernel.ctas % kernel.cluster == 0 &&
+                          option.workspace_bytes <= builtin::max_workspace_bytes;
+        if (!fits) FAIL(to_string(option.config));
+        names.insert(to_string(option.config));
+        launches.insert(detail::cat(kernel.entry, ' ', kernel.ctas, ' ', kernel.shared_bytes, ' ',
+                                    option.config.splits, option.config.streams,
+                                    static_cast<int>(option.config.staging)));
       }
+      if (!hardware.has_wgmma()) CHECK_EQ(launches.size(), options.size());
+      const builtin::Config any =
+          options.at(static_cast<std::size_t>(random.between(0, std::ssize(options) - 1))).config;
+      CHECK(builtin::option_named(product, hardware, to_string(any)).value_or(builtin::Option{}).config ==
+            any);
       CHECK_FALSE(options.empty());
       CHECK_EQ(names.size(), options.size());
     }
@@ -100,9 +117,10 @@ TEST_CASE("the rule takes the path that was made for each kind of shape") {
   CHECK(rule_for(linear(3000, 3000, 3000)).family == Family::hopper);
   CHECK(rule_for(linear(3000, 3000, 3000)).staging == builtin::Staging::none);
   CHECK(rule_for(linear(3000, 3000, 3001)).staging == builtin::Staging::align);
-  CHECK(rule_for(linear(64, 64, 20000)).splits > 1);
-  CHECK(rule_for(linear(64, 64, 20000), kT4).splits > 1);
-  CHECK(rule_for(linear(3000, 3000, 3000), kRtx3060).splits == 1);
+  CHECK(cta_count(linear(40, 40, 400000), h100) >= h100.sm_count / 2);
+  CHECK(rule_for(Matmul{.m = 3000, .n = 3000, .k = 3000, .type = DType::f16}).staging ==
+        builtin::Staging::none);
+  CHECK(rule_for(linear(3000, 3000, 3000), rtx3060).splits == 1);
 
   Conv2d conv{.n = 16,
               .c = 3,
@@ -123,7 +141,7 @@ TEST_CASE("early blocks prefetch all of small operands, and only the start of la
   const auto prefetch_of = [](int m, int n, int k) {
     const builtin::Product product =
         product_of(Matmul{.m = m, .n = n, .k = k, .b_transposed = true, .type = DType::f16});
-    return builtin::lay_out(product, {Family::hopper, 64, 64, 1, 2}, kH100)
+    return builtin::lay_out(product, {Family::hopper, 64, 64, 1, 2}, h100)
         .value_or(builtin::Geometry{})
         .pipeline.prefetch;
   };
@@ -141,9 +159,94 @@ TEST_CASE("early blocks prefetch all of small operands, and only the start of la
   }
 }
 
-TEST_CASE("operands too large to copy are read where they lie") {
-  const Matmul spec{.m = 20001, .n = 20001, .k = 20001, .type = DType::f16};
-  CHECK_EQ(builtin::options_for(product_of(spec), kH100).at(0).workspace_bytes, 0);
+TEST_CASE("operands too large to copy at once are copied in pieces, for the same kernels") {
+  const auto odd = [](int side) { return Matmul{.m = side, .n = side, .k = side, .type = DType::f16}; };
+  const builtin::Option large = builtin::options_for(product_of(odd(20001)), h100).at(0);
+  const builtin::Option small = builtin::options_for(product_of(odd(6001)), h100).at(0);
+  CHECK(large.config.family == Family::hopper);
+  CHECK(large.workspace_bytes <= builtin::max_workspace_bytes);
+  CHECK(large.microseconds < 1.6 * small.microseconds * std::pow(20001.0 / 6001, 3));
+}
+
+TEST_CASE("the segments of a schedule cover each block of k once, in the slots that the reduction reads") {
+  Random random(5);
+  int shared = 0;
+  for (int i = 0; i < 200; ++i) {
+    const builtin::Product product = product_of(Matmul{.m = random.between(1, 900),
+                                                       .n = 8 * random.between(1, 90),
+                                                       .k = 8 * random.between(1, 400),
+                                                       .b_transposed = true});
+    const bool streams = random.one_in(2);
+    const builtin::Config config{.rows = 64,
+                                 .columns = 64,
+                                 .splits = streams ? 1 : static_cast<int>(random.between(2, 40)),
+                                 .streams = streams};
+    const std::optional<builtin::Geometry> geometry = builtin::lay_out(product, config, rtx3060);
+    if (!geometry) continue;
+    ++shared;
+    const gemm::Schedule& s = geometry->schedule;
+    int tile = 0;
+    int block = 0;
+    int slot = -1;
+    const auto follows = [&](const gemm::Segment& segment) {
+      REQUIRE((segment.tile == tile && segment.first_block == block && segment.blocks > 0));
+      if (tile >= s.sharing.first_tile) {
+        REQUIRE((segment.slot > slot && segment.slot == s.sharing.slot(tile - s.sharing.first_tile, block)));
+        REQUIRE((std::int64_t{segment.slot} + 1) * s.sharing.slot_rows * 64 * 4 <= geometry->partial_bytes);
+        slot = segment.slot;
+      }
+      block = (block + segment.blocks) % s.k_blocks;
+      if (block == 0) ++tile;
+      return segment.continues;
+    };
+    for (int unit = 0; unit < s.units; ++unit) {
+      if (follows(s.segment(unit, false, 0))) REQUIRE_FALSE(follows(s.segment(unit, true, 0)));
+    }
+    CHECK_EQ(tile, s.tiles);
+  }
+  CHECK(shared > 80);
+}
+
+TEST_CASE("the portable rule makes sensible choices on the GPUs that people own" * simulator_only()) {
+  struct Card {
+    testing::SimulatedDevice device;
+    double gigabytes_per_second;
+    double teraflops;
+  };
+  for (const Card& card : {Card{{"Tesla T4", {7, 5}, 40}, 320, 65},
+                           {{"NVIDIA GeForce RTX 3060", {8, 6}, 28}, 360, 25.5},
+                           {{"NVIDIA L4", {8, 9}, 58}, 300, 121},
+                           {{"NVIDIA GeForce RTX 4090", {8, 9}, 128}, 1008, 165},
+                           {{"NVIDIA GeForce RTX 5090", {12, 0}, 170}, 1792, 209.5}}) {
+    INFO(card.device.name);
+    const Rig rig({.devices = {card.device}});
+    const Hardware hardware = builtin::hardware_of(rig.open(), builtin::Mode::fp16);
+    const auto linear = [](int m, int n, int k) {
+      return Matmul{.m = m, .n = n, .k = k, .b_transposed = true, .type = DType::f16};
+    };
+    const auto best = [&](const Matmul& spec) {
+      return builtin::options_for(product_of(spec), hardware).at(0);
+    };
+
+    // A large product gets large tiles, and is expected to run somewhat below the data sheet's peak.
+    const builtin::Option large = best(linear(5000, 5000, 5000));
+    CHECK((large.config.family == Family::pipelined && large.config.rows * large.config.columns >= 128 * 64));
+    CHECK_EQ(large.config.splits, 1);
+    CHECK_EQ(2 * 125e3 / large.microseconds, doctest::Approx(0.8 * card.teraflops).epsilon(0.25));
+    // A few rows are bound by memory, so they need every SM and no tall tile.
+    for (const int rows : {1, 24}) {
+      const builtin::Option thin = best(linear(rows, 12000, 6000));
+      CHECK(thin.config.rows <= 64);
+      CHECK(cta_count(linear(rows, 12000, 6000), hardware) >= hardware.sm_count);
+      CHECK_EQ(144e3 / thin.microseconds, doctest::Approx(0.75 * card.gigabytes_per_second).epsilon(0.25));
+    }
+    CHECK(cta_count(linear(40, 40, 400000), hardware) >= hardware.sm_count / 2);
+    CHECK(cta_count(linear(300, 700, 2000), hardware) >= hardware.sm_count / 2);
+    CHECK_EQ(best(linear(2000, 2000, 64)).workspace_bytes, 0);
+    CHECK(best(linear(40000, 32, 300 * 8)).config.columns <= 64);
+    CHECK(best({.m = 3000, .n = 3000, .k = 3000, .type = DType::f16}).config.staging ==
+          builtin::Staging::none);
+  }
 }
 
 TEST_CASE("a side beyond the kernels' indices is refused with the limit") {

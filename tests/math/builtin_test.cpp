@@ -1,78 +1,18 @@
 // What only the built-in engine has: its kernel variants, its tiers and its modules.
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
+
 #include <limits>
 #include <set>
 #include <tuple>
 
 #include "base/text.hpp"
-#include "math/builtin/choose.hpp"
-#include "math/builtin/lower.hpp"
-#include "math/builtin/steps.hpp"
-#include "math/fixture.hpp"
+#include "math/builtin_variants.hpp"
 
 namespace barecuda::test {
 namespace {
 
 using detail::cat;
-
-/// The simulator takes small shapes and few variants. So does the race checker, which sets SMALL_SHAPES.
-bool at_full_size() { return on_gpu() && std::getenv("SMALL_SHAPES") == nullptr; }
-
-builtin::Target machine_of(const Gpu& gpu, const Backend& backend) {
-  const int major = gpu.info().capability.major;
-  auto generation =
-      major == 9 && !backend.tier_limit ? builtin::Generation::sm90a : builtin::Generation::sm80;
-  if (major < 8 || backend.tier_limit == Tier::sm75) generation = builtin::Generation::sm75;
-  return {generation, gpu.info().sm_count, static_cast<int>(gpu.info().shared_bytes_per_block)};
-}
-
-/// The features of an option that select code in a kernel.
-std::vector<std::string> traits_of(const builtin::Choice& choice, const builtin::Steps& steps) {
-  const std::string variant =
-      cat(choice.splits > 1 ? "split " : "", choice.cluster_rows, choice.cluster_columns,
-          steps.hopper && steps.hopper->pipeline.slab_offset != 0 ? " persistent " : " ",
-          static_cast<int>(choice.staging), static_cast<int>(choice.family));
-  if (at_full_size())
-    return {cat(steps.product.entry, ' ', variant), cat(steps.product.entry, ' ', choice.rows)};
-  return {steps.product.entry, variant};
-}
-
-/// Runs enough of the spec's options, in every mode and tier, to cover each kernel and each trait.
-template <class Planner, class Spec>
-void check_variants(Spec spec) {
-  const auto body = [&](const Gpu& gpu, const Backend& backend) {
-    if (backend.engine != Engine::builtin) return;
-    const builtin::Target machine = machine_of(gpu, backend);
-    const Planner planner(gpu);
-    for (const auto& [type, math] : {std::pair{DType::f32, Math::fp32},
-                                     {DType::f32, Math::tf32},
-                                     {DType::f32, Math::tf32x3},
-                                     {DType::f16, Math::fp32},
-                                     {DType::bf16, Math::fp32}}) {
-      if (!backend.has(gpu, type, math)) continue;
-      spec.type = type;
-      spec.math = math;
-      const Trial trial(gpu, spec);
-      const builtin::Product product = builtin::lower(detail::resolve(spec));
-      std::set<std::string> covered;
-      for (const builtin::Option& option : builtin::options_for(product, machine)) {
-        const std::size_t before = covered.size();
-        for (std::string& trait : traits_of(option.choice, steps_for(product, option.choice, machine)))
-          covered.insert(std::move(trait));
-        if (covered.size() == before) continue;
-        const std::string config = to_string(option.choice);
-        INFO(cat(builtin::to_string(product.mode), ' ', config));
-        trial.out.reset(gpu);
-        trial.run(gpu, planner.plan(spec, config));
-        CHECK_EQ(trial.error(gpu), "");
-      }
-      CHECK(covered.size() >= 4);
-    }
-  };
-  for_each_backend(body, true);
-}
 
 TEST_CASE("every variant multiplies matrices") {
   check_variants<MatmulPlanner>(Matmul{.m = at_full_size() ? 600 : 70,
@@ -102,6 +42,23 @@ TEST_CASE("every variant takes several tiles in turn") {
 TEST_CASE("every variant takes odd and transposed matrices") {
   check_variants<MatmulPlanner>(Matmul{
       .m = 13, .n = 35, .k = 131, .a_transposed = true, .alpha = 0.5, .activation = Activation::gelu_erf});
+}
+
+TEST_CASE("every variant takes B stored k x n, with alpha and the addends") {
+  check_variants<MatmulPlanner>(Matmul{.m = at_full_size() ? 300 : 20,
+                                       .n = at_full_size() ? 328 : 72,
+                                       .k = at_full_size() ? 200 : 104,
+                                       .alpha = 0.5,
+                                       .beta = 2,
+                                       .bias = true,
+                                       .activation = Activation::gelu_tanh},
+                                2);
+}
+
+TEST_CASE("every variant takes small matrices in batches, and widens their products") {
+  check_variants<MatmulPlanner>(
+      Matmul{.m = 9, .n = 24, .k = 16, .beta = 1, .output_type = DType::f32, .bias = true, .batch = {1, 3}},
+      2);
 }
 
 TEST_CASE("every variant convolves") {
@@ -152,15 +109,14 @@ TEST_CASE("every Hopper tile repeats its bits when the output crowds the memory 
       if (!backend.has(gpu, DType::f32, math)) continue;
       Matmul asked = spec;
       asked.math = math;
-      for (const auto& option :
-           builtin::options_for(builtin::lower(detail::resolve(asked)), machine_of(gpu, backend))) {
-        const builtin::Choice& choice = option.choice;
-        if (choice.family != builtin::Family::hopper || choice.splits * choice.cluster_size() > 1 ||
-            choice.residents != 2)
+      for (const auto& option : options_on(gpu, asked)) {
+        const builtin::Config& config = option.config;
+        if (config.family != builtin::Family::hopper || config.splits * config.cluster_size() > 1 ||
+            config.residents != 2)
           continue;
-        INFO(cat(static_cast<int>(math), ' ', to_string(choice)));
+        INFO(cat(static_cast<int>(math), ' ', to_string(config)));
         for (int run = 0; run < (at_full_size() ? 4 : 1); ++run)
-          CHECK((product(asked, to_string(choice)) == expected));
+          CHECK((product(asked, to_string(config)) == expected));
       }
     }
   };
@@ -170,19 +126,18 @@ TEST_CASE("every Hopper tile repeats its bits when the output crowds the memory 
 TEST_CASE("every split adds up exactly, though its blocks finish uneven shares of the rows, or none") {
   const auto body = [](const Gpu& gpu, const Backend& backend) {
     if (backend.engine != Engine::builtin) return;
-    constexpr std::int64_t kColumns = 36;
-    constexpr std::int64_t kDepth = std::int64_t{56} * 32;
+    constexpr std::int64_t columns = 36;
+    constexpr std::int64_t depth = std::int64_t{56} * 32;
     Random random(2);
     for (const std::int64_t rows : {3, at_full_size() ? 139 : 9}) {
-      std::vector<float> values(static_cast<std::size_t>((rows + kColumns) * kDepth));
+      std::vector<float> values(static_cast<std::size_t>((rows + columns) * depth));
       for (float& value : values) value = static_cast<float>(random.between(-8, 8));
-      const auto both = DeviceTensor<float>::upload(gpu, values, {rows + kColumns, kDepth});
-      Matmul spec{.m = rows, .n = kColumns, .k = kDepth, .b_transposed = true};
+      const auto both = DeviceTensor<float>::upload(gpu, values, {rows + columns, depth});
+      Matmul spec{.m = rows, .n = columns, .k = depth, .b_transposed = true};
       const MatmulPlanner planner(gpu);
       const auto product = [&](const std::string& config) {
-        const auto out = DeviceTensor<float>::zeros(gpu, {rows, kColumns});
-        planner.plan(spec, config)
-            .run(gpu, both.slice(0, 0, rows), both.slice(0, rows, rows + kColumns), out);
+        const auto out = DeviceTensor<float>::zeros(gpu, {rows, columns});
+        planner.plan(spec, config).run(gpu, both.slice(0, 0, rows), both.slice(0, rows, rows + columns), out);
         return out.download(gpu);
       };
       const std::vector<float> expected = product("tiled 64x64");
@@ -190,14 +145,13 @@ TEST_CASE("every split adds up exactly, though its blocks finish uneven shares o
       for (const Math math : {Math::fp32, Math::tf32, Math::tf32x3}) {
         if (!backend.has(gpu, DType::f32, math)) continue;
         spec.math = math;
-        for (const auto& option :
-             builtin::options_for(builtin::lower(detail::resolve(spec)), machine_of(gpu, backend))) {
-          const builtin::Choice& choice = option.choice;
-          const int tile = at_full_size() ? choice.rows * choice.columns : 0;
-          if (choice.splits == 1 || !covered.emplace(choice.family, math, choice.splits, tile).second)
+        for (const auto& option : options_on(gpu, spec)) {
+          const builtin::Config& config = option.config;
+          const int tile = at_full_size() ? config.rows * config.columns : 0;
+          if (config.splits == 1 || !covered.emplace(config.family, math, config.splits, tile).second)
             continue;
-          INFO(cat(rows, " rows, ", static_cast<int>(math), ' ', to_string(choice)));
-          CHECK((product(to_string(choice)) == expected));
+          INFO(cat(rows, " rows, ", static_cast<int>(math), ' ', to_string(config)));
+          CHECK((product(to_string(config)) == expected));
         }
       }
       CHECK(covered.size() >= 7);
@@ -209,15 +163,15 @@ TEST_CASE("every split adds up exactly, though its blocks finish uneven shares o
 TEST_CASE("tf32x3 keeps the bits that tf32 rounds away") {
   const auto body = [](const Gpu& gpu, const Backend& backend) {
     if (!backend.has(gpu, DType::f32, Math::tf32x3)) return;
-    constexpr int kSize = 64;
-    std::vector<float> identity(std::size_t{kSize} * kSize);
-    for (std::size_t i = 0; i < identity.size(); i += kSize + 1) identity[i] = 1;
+    constexpr int side = 64;
+    std::vector<float> identity(std::size_t{side} * side);
+    for (std::size_t i = 0; i < identity.size(); i += side + 1) identity[i] = 1;
     const std::vector<float> values(identity.size(), 1 + 0x1p-11F + 0x1p-20F);
     const auto a = DeviceTensor<float>::upload(gpu, values);
     const auto b = DeviceTensor<float>::upload(gpu, identity);
     const auto out = DeviceTensor<float>::zeros(gpu, {values.size()});
     const auto product = [&](Math math, const AnyView& left, const AnyView& right) {
-      sgemm(gpu, {.m = kSize, .n = kSize, .k = kSize, .b_transposed = true, .math = math}, left, right, out);
+      sgemm(gpu, {.m = side, .n = side, .k = side, .b_transposed = true, .math = math}, left, right, out);
       return out.download(gpu);
     };
     const std::vector<float> rounded(values.size(), 1 + 0x1p-10F);
@@ -232,18 +186,18 @@ TEST_CASE("tf32x3 keeps the bits that tf32 rounds away") {
 TEST_CASE("in tf32x3 an infinity spoils its own row and no other, and the largest float survives") {
   const auto body = [](const Gpu& gpu, const Backend& backend) {
     if (!backend.has(gpu, DType::f32, Math::tf32x3)) return;
-    constexpr std::size_t kSize = 64;
-    std::vector<float> a(kSize * kSize);
+    constexpr std::size_t side = 64;
+    std::vector<float> a(side * side);
     a[0] = INFINITY;
-    a[kSize] = std::numeric_limits<float>::max();
+    a[side] = std::numeric_limits<float>::max();
     const auto halves = DeviceTensor<float>::upload(gpu, std::vector<float>(a.size(), 0.5F));
     const auto out = DeviceTensor<float>::zeros(gpu, {a.size()});
-    sgemm(gpu, {.m = kSize, .n = kSize, .k = kSize, .b_transposed = true, .math = Math::tf32x3},
+    sgemm(gpu, {.m = side, .n = side, .k = side, .b_transposed = true, .math = Math::tf32x3},
           DeviceTensor<float>::upload(gpu, a), halves, out);
     const std::vector<float> result = out.download(gpu);
     CHECK_FALSE(std::isfinite(result[0]));
-    CHECK_EQ(result[kSize] / a[kSize], doctest::Approx(0.5).epsilon(1e-6));
-    CHECK_EQ(result[2 * kSize], 0);
+    CHECK_EQ(result[side] / a[side], doctest::Approx(0.5).epsilon(1e-6));
+    CHECK_EQ(result[2 * side], 0);
   };
   for_each_backend(body, true);
 }

@@ -20,7 +20,9 @@ bool Backend::has(const Gpu& gpu, DType type, Math math) const {
 void for_each_backend(const std::function<void(const Gpu&, const Backend&)>& body, bool every_tier) {
   std::vector<Backend> backends{{Engine::vendor}, {Engine::builtin}};
   if (every_tier)
-    backends.insert(backends.end(), {{Engine::builtin, Tier::sm80}, {Engine::builtin, Tier::sm75}});
+    backends.insert(
+        backends.end(),
+        {{Engine::builtin, Tier::sm90}, {Engine::builtin, Tier::sm80}, {Engine::builtin, Tier::sm75}});
   for (const Backend& backend : backends) {
     INFO(detail::cat("engine ", backend.engine,
                      backend.tier_limit ? " up to " + to_string(*backend.tier_limit) : ""));

@@ -1,115 +1,107 @@
 #include "math/builtin/choose.hpp"
 
 #include <algorithm>
-#include <array>
+#include <charconv>
 #include <tuple>
 
+#include "math/builtin/catalog.hpp"
 #include "math/builtin/estimate.hpp"
 #include "math/builtin/geometry.hpp"
-#include "math/builtin/staging.hpp"
+#include "math/builtin/pieces.hpp"
 
 namespace barecuda::builtin {
 namespace {
 
-struct TileSize {
-  int rows;
-  int columns;
+constexpr std::array every_staging{Staging::none, Staging::align, Staging::fold};
+
+bool can_split(const Config& config) {
+  return config.family != Family::gemv && config.family != Family::depthwise && config.cluster_size() == 1;
+}
+
+/// A configuration from the catalog with each way to divide k: not at all, by stream-K, into a few parts, and
+/// into as many as fill the GPU once or half.
+std::vector<Config> divisions_of(const Config& whole, const Product& product, const Hardware& hardware) {
+  std::vector<Config> configs{whole};
+  if (!can_split(whole)) return configs;
+  configs.emplace_back(whole).streams = true;
+  const int64_t room = int64_t{hardware.sm_count} * whole.residents / count_tiles(product, whole);
+  for (int splits = 2; splits <= gemm::max_cluster_size && splits <= 8 * room; ++splits)
+    configs.emplace_back(whole).splits = splits;
+  const int64_t blocks = k_blocks_of(product, whole.family);
+  for (const int64_t parts : {room, room / 2}) {
+    const auto splits = static_cast<int>(ceil_div(blocks, ceil_div(blocks, std::max<int64_t>(parts, 1))));
+    if (splits > gemm::max_cluster_size && splits != configs.back().splits)
+      configs.emplace_back(whole).splits = splits;
+  }
+  return configs;
+}
+
+struct Assessment {
+  Option option;
+  bool repeats;  ///< Its launch is that of a configuration with more CTAs per SM.
 };
 
-/// These mirror the entries in kernels-embedded/gemm/*.cu.
-std::vector<TileSize> tiled_sizes(Mode mode, Generation generation) {
-  std::vector<TileSize> sizes{{16, 64}, {64, 64}};
-  if (mode == Mode::fp32) {
-    sizes.insert(sizes.end(), {{64, 32}, {128, 64}});
-    if (generation == Generation::sm80) sizes.push_back({128, 128});
-  } else if (generation != Generation::sm90a) {
-    sizes.push_back({128, generation == Generation::sm75 || mode == Mode::tf32x3 ? 64 : 128});
+std::optional<Assessment> assess(const std::vector<Piece>& pieces, const Config& config,
+                                 const Hardware& hardware) {
+  Assessment result{{config}, true};
+  for (const Piece& piece : pieces) {
+    const Staged& staged = piece.staged;
+    const std::optional<Geometry> geometry = lay_out(staged.product, config, hardware);
+    if (!geometry) return {};
+    const int64_t workspace = bytes_of(staged.input) + bytes_of(staged.weights) + geometry->partial_bytes;
+    if (workspace > max_workspace_bytes) return {};
+    result.option.microseconds += estimate(staged, config, *geometry, hardware);
+    result.option.workspace_bytes = std::max(result.option.workspace_bytes, workspace);
+    result.repeats = result.repeats && geometry->residents > config.residents;
   }
-  return sizes;
-}
-
-std::vector<int> hopper_widths(Mode mode) {
-  if (mode == Mode::tf32x3) return {32, 64, 96, 128};
-  return {32, 64, 96, 128, 192, 256};
-}
-
-constexpr std::array kSplits{1, 2, 3, 4, 5, 6, 7, 8};
-
-void add_tiled(std::vector<Choice>& choices, Mode mode, Generation generation) {
-  for (const TileSize size : tiled_sizes(mode, generation)) {
-    for (int residents = gemm::tiled_blocks_per_sm(size.rows, size.columns); residents > 0; --residents) {
-      for (const int splits : kSplits)
-        choices.push_back({Family::tiled, size.rows, size.columns, splits, residents});
-    }
-  }
-}
-
-void add_hopper_fma(std::vector<Choice>& choices) {
-  for (const int columns : {32, 64, 128}) {
-    for (const int layers : {1, 2, 4}) {
-      const int rows = gemm::kFmaWarps * gemm::kFmaWarpSums / columns / layers;
-      if (rows < 32) continue;
-      for (int residents = 1; residents <= gemm::kFmaBlocksPerSm; ++residents) {
-        for (const int splits : kSplits)
-          choices.push_back({Family::hopper, rows, columns, splits, residents});
-      }
-    }
-  }
-}
-
-void add_hopper(std::vector<Choice>& choices, Mode mode) {
-  if (mode == Mode::fp32) return add_hopper_fma(choices);
-  for (const int columns : hopper_widths(mode)) {
-    const int most = gemm::hopper_max_warpgroups(mode, columns);
-    // Each of an SM's four quarters holds as many warps as the largest block gives it.
-    const int64_t warps = 4 * ceil_div(gemm::hopper_threads(mode, most), gemm::kWarpgroupThreads);
-    for (int warpgroups = 1; warpgroups <= most; ++warpgroups) {
-      const int rows = warpgroups * gemm::kWarpgroupRows;
-      const int64_t fit = std::min<int64_t>(3, warps * 32 / gemm::hopper_threads(mode, warpgroups));
-      for (int residents = 1; residents <= fit; ++residents) {
-        for (const int splits : kSplits)
-          choices.push_back({Family::hopper, rows, columns, splits, residents});
-        choices.push_back({Family::hopper, rows, columns, 1, residents, 2, 1});
-        choices.push_back({Family::hopper, rows, columns, 1, residents, 1, 2});
-        choices.push_back({Family::hopper, rows, columns, 1, residents, 2, 2});
-      }
-    }
-  }
-}
-
-void add_direct(std::vector<Choice>& choices, const Product& product) {
-  choices.push_back({Family::depthwise, gemm::kDepthwiseRows, gemm::kDepthwiseColumns});
-  if (product.problem.m > 16) return;
-  for (const int splits : {1, 2, 4}) {
-    const int columns = gemm::kGemvThreads / 32 * gemm::kGemvColumns / splits;
-    for (const int rows : {1, 4}) choices.push_back({Family::gemv, rows, columns, splits});
-  }
+  return result;
 }
 
 }  // namespace
 
-std::vector<Option> options_for(const Product& product, const Target& target) {
-  std::vector<Choice> choices;
-  add_direct(choices, product);
-  if (target.generation == Generation::sm90a) add_hopper(choices, product.mode);
-  add_tiled(choices, product.mode, target.generation);
-
+std::vector<Option> options_for(const Product& product, const Hardware& hardware) {
   std::vector<Option> options;
-  for (const Staging staging : {Staging::none, Staging::align, Staging::fold}) {
-    const std::optional<Staged> staged = stage(product, staging);
-    if (!staged) continue;
-    for (Choice choice : choices) {
-      choice.staging = staging;
-      const std::optional<Geometry> geometry = lay_out(staged->product, choice, target);
-      if (!geometry) continue;
-      const int64_t workspace = bytes_of(staged->input) + bytes_of(staged->weights) + geometry->partial_bytes;
-      if (workspace > kMaxWorkspaceBytes) continue;
-      options.push_back({choice, estimate(*staged, choice, *geometry, target), workspace});
+  for (const Staging staging : every_staging) {
+    const std::vector<Piece> pieces = cut_into_pieces(product, staging);
+    if (pieces.empty()) continue;
+    const Product& first = pieces.front().staged.product;
+    for (Config whole : catalog_for(first, hardware)) {
+      whole.staging = staging;
+      for (const Config& config : divisions_of(whole, first, hardware)) {
+        const std::optional<Assessment> assessment = assess(pieces, config, hardware);
+        if (assessment && !assessment->repeats) options.push_back(assessment->option);
+      }
     }
   }
   std::ranges::sort(options, {},
-                    [](const Option& option) { return std::tie(option.microseconds, option.choice); });
+                    [](const Option& option) { return std::tie(option.microseconds, option.config); });
   return options;
+}
+
+std::optional<Option> option_named(const Product& product, const Hardware& hardware, std::string_view name) {
+  const auto number_after = [&](std::string_view word) {
+    int value = 1;
+    if (const std::size_t at = name.find(word); at != std::string_view::npos)
+      std::from_chars(name.data() + at + word.size(), name.data() + name.size(), value);
+    return value;
+  };
+  const int splits = number_after(" split ");
+  const int residents = number_after(" resident ");
+  const int columns = number_after("x");
+  const bool streams = name.find(" stream-k") != std::string_view::npos;
+  for (const Staging staging : every_staging) {
+    const std::vector<Piece> pieces = cut_into_pieces(product, staging);
+    if (pieces.empty()) continue;
+    for (Config config : catalog_for(pieces.front().staged.product, hardware)) {
+      config.staging = staging;
+      if (can_split(config))
+        std::tie(config.splits, config.streams) = std::pair(std::max(splits, 1), streams);
+      if (config.columns != columns || config.residents != residents || to_string(config) != name) continue;
+      if (const std::optional<Assessment> assessment = assess(pieces, config, hardware))
+        return assessment->option;
+    }
+  }
+  return {};
 }
 
 }  // namespace barecuda::builtin

@@ -31,21 +31,34 @@ struct SharedCosts {
   double repack_rate;
   double repack_launch;
   double cluster_start;
+  double cluster_turnover;
   double cluster_fill;  ///< The share of their slots that clusters of more than two can use.
   double imperfect_overlap;
-  double idle_sm_relief;  ///< How much of a last, partial wave is won back by the others running faster.
-  double early_memory;    ///< The share of memory's time that prefetching hides.
-  double early_latency;   ///< The same, of a load's latency.
-  double neighbour_load;  ///< Scales the L2's traffic for a tile of B that the next block reads too.
-  double copied_memory;   ///< Scales memory's time when the input has just been copied.
-  double late_packing;    ///< How far late blocks bunch together, and share the L2 as if every SM were busy.
-  double late_neighbour;  ///< Adds to `neighbour_load`, since late blocks seldom land side by side.
+  double idle_sm_relief;   ///< How much of a last, partial wave is won back by the others running faster.
+  double early_memory;     ///< The share of memory's time that prefetching hides.
+  double early_latency;    ///< The same, of a load's latency.
+  double neighbour_load;   ///< Scales the L2's traffic for a tile of B that the next block reads too.
+  double copied_memory;    ///< Scales memory's time when the input has just been copied.
+  double late_packing;     ///< How far late blocks bunch together, and share the L2 as if every SM were busy.
+  double late_neighbour;   ///< Adds to `neighbour_load`, since late blocks seldom land side by side.
+  double split_neighbour;  ///< Takes the place of `neighbour_load` where k is split.
+  double split_input;      ///< Scales the L2's traffic for A there.
+  double idle_memory;      ///< Slows memory by the share of the SMs that have no CTA.
+  double shared_misses;    ///< Slows it where several tiles wait for the same lines of B.
+  double panel_load;       ///< Scales the loads where TMA reads a B that is stored k x n.
+  double large_cluster_start;
   double scalar_load;
   double shared_load;
   double shared_step;
   double half_slices;
   double per_gelu;
   double per_residual;
+  double per_quick_gelu;  ///< In 16 bits, from a Hopper kernel's accumulators.
+  double column_load;     ///< Scales the loads of an FP32 B that is stored k x n.
+  double per_partial_sum;
+  double straddle;  ///< The tile changes that stream-K adds.
+  double reduce_launch;
+  double reduce_rate;
   double gemv_launch;
   double gemv_per_product;
   double gemv_per_half;  ///< Widening a 16-bit element.
@@ -58,6 +71,7 @@ struct SharedCosts {
 struct Costs {
   TileCosts fma;
   TileCosts mma;
+
   TileCosts hopper_fma;
   TileCosts wgmma;
   TileCosts split_wgmma;
@@ -65,6 +79,6 @@ struct Costs {
 };
 
 /// Fitted to an H100 by tools/dev/rule.
-extern const Costs kFittedCosts;
+extern const Costs fitted_costs;
 
 }  // namespace barecuda::builtin

@@ -2,80 +2,173 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 namespace barecuda::builtin {
 namespace {
 
-/// Blocks in flight then cover a roughly square patch of D, which is what spares the L2 most.
-constexpr int kBandRows = 2048;
-constexpr int kWantedStages = 4;
+/// An H100's CTAs in flight then cover a roughly square patch of D, which is what spares the L2 most.
+constexpr int band_height = 2048;
+/// A shorter share would spend more on its slots than on its products.
+constexpr int64_t least_share_blocks = 4;
+constexpr int wanted_stages = 4;
 /// Bytes a cycle for each SM: about three quarters of memory's rate, which leaves the running kernel some.
-constexpr int64_t kPrefetchRate = 10;
+constexpr int64_t prefetch_rate = 10;
 /// Each half of the L2 keeps a copy of what its SMs read, and must hold the running kernel's operands too.
-constexpr int64_t kMostPrefetchedBytes = int64_t{12} << 20U;
+constexpr int64_t most_prefetched_bytes = int64_t{12} << 20U;
 
-int64_t count_tiles(const Product& product, int rows, int columns) {
+int64_t count_patches(const Product& product, int rows, int columns) {
   return product.batch_count() * ceil_div(product.problem.m, rows) * ceil_div(product.problem.n, columns);
 }
 
-/// Each block also pays 1 KiB to the system.
-int shared_budget(const Choice& choice, const Target& target) {
-  return (target.shared_per_block + 1024) / choice.residents - 1024;
+/// Of D, in one CTA's tile.
+int tile_columns(const Product& product, const Config& config) {
+  return product.problem.epilogue.gated ? config.columns / 2 : config.columns;
 }
 
-/// Blocks that start early would pile up on the first SMs to have room. Asking for enough shared memory stops
+/// CTAs that start early would pile up on the first SMs to have room. Asking for enough shared memory stops
 /// that.
-void limit_residents(Geometry& g, Choice choice, const Target& target) {
-  ++choice.residents;
-  g.shared_bytes = std::max(g.shared_bytes, shared_budget(choice, target) + 512);
+void limit_residents(Geometry& g, const Config& config, const Hardware& hardware) {
+  g.shared_bytes = std::max(g.shared_bytes, hardware.shared_budget(config.residents + 1) + 512);
 }
 
-/// False if a split would be left with nothing to do.
-bool split_k(gemm::Schedule& schedule, int64_t k_blocks, int splits) {
-  schedule.splits = divisor(splits);
-  schedule.k_blocks = static_cast<int>(k_blocks);
-  schedule.split_blocks = static_cast<int>(ceil_div(k_blocks, splits));
-  return splits == 1 || int64_t{schedule.split_blocks} * (splits - 1) < k_blocks;
+/// Shares out the last tiles, from `first_tile` on, with this pitch and share. False if the indices would
+/// overflow.
+bool share_tiles(Geometry& g, const Product& product, const Config& config, int first_tile, int64_t pitch,
+                 int64_t share) {
+  gemm::Schedule& s = g.schedule;
+  const int64_t tiles = s.tiles - first_tile;
+  const int64_t shares = ceil_div(tiles * pitch, share);
+  s.sharing = {first_tile, divisor(share), divisor(pitch), config.streams ? 1 : 0,
+               std::min(config.rows, product.problem.m)};
+  s.units = first_tile + static_cast<int>(shares);
+  g.partial_bytes = (shares + (tiles - 1) * s.sharing.straddles) * s.sharing.slot_rows * config.columns * 4;
+  return (tiles + 1) * pitch <= INT32_MAX && !product.problem.epilogue.gated;
+}
+
+/// Divides k as the configuration asks. False if that would leave a CTA with nothing to do, or change
+/// nothing.
+bool divide_k(Geometry& g, const Product& product, const Config& config, const Hardware& hardware) {
+  gemm::Schedule& s = g.schedule;
+  const int64_t blocks = k_blocks_of(product, config.family);
+  s.k_blocks = s.split_blocks = static_cast<int>(blocks);
+  if (config.streams) {
+    const int wave = hardware.sm_count * config.residents;
+    const int left_over = s.tiles % wave;
+    const int64_t share = std::max(ceil_div(left_over * blocks, wave), least_share_blocks);
+    return !product.pinned && config.splits == 1 && left_over != 0 && share < blocks &&
+           share_tiles(g, product, config, s.tiles - left_over, blocks, share);
+  }
+  if (config.splits == 1) return true;
+  const int64_t share = ceil_div(blocks, config.splits);
+  if (share * (config.splits - 1) >= blocks) return false;
+  s.split_blocks = static_cast<int>(share);
+  if (!hardware.has_wgmma() || config.splits > gemm::max_cluster_size)
+    return share_tiles(g, product, config, 0, share * config.splits, share);
+  s.splits = divisor(config.splits);
+  g.cluster = config.splits;
+  return true;
+}
+
+/// The schedule of a kernel whose CTAs take one unit each.
+std::optional<Geometry> one_unit_each(const Product& product, const Config& config, const Hardware& hardware,
+                                      int threads) {
+  // The CTAs in flight should cover a square patch of D, unless all of B stays in the L2 anyway.
+  const gemm::Problem& p = product.problem;
+  const bool cached = int64_t{p.n} * p.k * product.element_bytes() <= hardware.l2_bytes / 4;
+  const double side =
+      std::sqrt(static_cast<double>(hardware.sm_count) * config.residents * config.rows * config.columns);
+  const int band = cached ? 1 : std::max(1, static_cast<int>(side) / config.rows);
+  Geometry g{.schedule = schedule_tiles(product, config.rows, tile_columns(product, config), band),
+             .threads = threads};
+  if (config.staging == Staging::fold || !divide_k(g, product, config, hardware)) return {};
+  g.schedule.workers = g.schedule.units;
+  g.ctas = int64_t{g.schedule.units} * g.cluster;
+  return g;
+}
+
+struct StageNeeds {
+  int stage_bytes;
+  int table_bytes;
+  int most_stages;
+  int least_bytes;     ///< What the epilogue needs, whatever the stages.
+  int most_residents;  ///< By registers.
+};
+
+/// Gives such a kernel as many stages as fit and help. False if too few fit.
+bool fit_stages(Geometry& g, const Config& config, const Hardware& hardware, StageNeeds needs) {
+  const int budget = hardware.shared_budget(config.residents);
+  const int least = hardware.has_async_copies() ? 2 : 1;
+  const int useful =
+      hardware.has_async_copies() ? std::min(needs.most_stages, g.schedule.split_blocks + 1) : 1;
+  g.schedule.stages = std::min((budget - needs.table_bytes) / needs.stage_bytes, useful);
+  g.shared_bytes = std::max(g.schedule.stages * needs.stage_bytes + needs.table_bytes, needs.least_bytes);
+  if (g.schedule.stages < least || g.shared_bytes > budget) return false;
+  if (hardware.has_dependent_launch() && config.residents < needs.most_residents)
+    limit_residents(g, config, hardware);
+  g.residents = config.residents;
+  while (g.residents < needs.most_residents && g.shared_bytes <= hardware.shared_budget(g.residents + 1))
+    ++g.residents;
+  return true;
+}
+
+std::optional<Geometry> lay_out_tiled(const Product& product, const Config& config,
+                                      const Hardware& hardware) {
+  std::optional<Geometry> g = one_unit_each(product, config, hardware, gemm::tiled_threads);
+  const bool fits =
+      g &&
+      fit_stages(*g, config, hardware,
+                 {.stage_bytes = gemm::tiled_stage_bytes(product.mode, config.rows, config.columns),
+                  .table_bytes = product.problem.window.enabled ? config.rows * gemm::window_entry_bytes : 0,
+                  .most_stages = gemm::max_tiled_stages,
+                  .least_bytes = gemm::sum_tile_bytes(config.rows, config.columns, g->cluster),
+                  .most_residents = gemm::tiled_blocks_per_sm(config.rows, config.columns)});
+  return fits ? g : std::nullopt;
+}
+
+/// The pipelined kernel reads only vectors, and counts them in 32 bits. Its activations suit results of 16
+/// bits.
+bool suits_pipeline(const Product& product) {
+  const gemm::Problem& p = product.problem;
+  const gemm::Window& w = p.window;
+  constexpr int64_t reach = INT32_MAX / 4;
+  const int64_t span =
+      w.enabled ? product.images() * w.image_stride + (w.y.extent + 2 * int64_t{w.y.padding}) * w.y.pitch
+                : p.m * p.a.row_stride;
+  return p.a.access == Access::vectors &&
+         (p.b.access == Access::vectors || p.b.access == Access::column_vectors) &&
+         span / product.vector() < reach && std::max({p.b.row_stride, p.b.k_stride, int64_t{p.k}}) < reach &&
+         w.filter_width.value + w.taps.value / w.filter_width.value <= gemm::max_filter_sides &&
+         (!p.epilogue.widens || p.epilogue.activation <= gemm::Function::relu);
+}
+
+std::optional<Geometry> lay_out_pipelined(const Product& product, const Config& config,
+                                          const Hardware& hardware) {
+  if (!suits_pipeline(product)) return {};
+  const gemm::PipelinedTile tile{config.rows, config.columns};
+  std::optional<Geometry> g = one_unit_each(product, config, hardware, tile.threads());
+  const bool fits = g && fit_stages(*g, config, hardware,
+                                    {.stage_bytes = tile.stage_bytes(),
+                                     .table_bytes = config.rows * gemm::row_entry_bytes,
+                                     .most_stages = gemm::max_pipelined_stages,
+                                     .least_bytes = 0,
+                                     .most_residents = tile.ctas_per_sm(product.mode)});
+  return fits ? g : std::nullopt;
 }
 
 int64_t flat_k_blocks(const Product& product) {
-  return ceil_div(int64_t{product.problem.k} * product.element_bytes(), gemm::kBlockBytes);
-}
-
-std::optional<Geometry> lay_out_tiled(const Product& product, const Choice& choice, const Target& target) {
-  const gemm::Problem& p = product.problem;
-  Geometry g{.schedule = schedule_tiles(product, choice.rows, choice.columns, kBandRows / choice.rows),
-             .threads = gemm::kTiledThreads};
-  if (choice.staging == Staging::fold || !split_k(g.schedule, flat_k_blocks(product), choice.splits))
-    return {};
-  const int stage = gemm::tiled_stage_bytes(product.mode, choice.rows, choice.columns);
-  const int table = p.window.enabled ? choice.rows * gemm::kWindowEntryBytes : 0;
-  const int useful = target.generation == Generation::sm75 ? 2 : std::max(2, g.schedule.split_blocks + 1);
-  g.schedule.stages =
-      std::min({(shared_budget(choice, target) - table) / stage, gemm::kMaxTiledStages, useful});
-  if (target.generation == Generation::sm90a) g.cluster = choice.splits;
-  g.shared_bytes = std::max(g.schedule.stages * stage + table,
-                            gemm::sum_tile_bytes(choice.rows, choice.columns, g.cluster));
-  if (g.schedule.stages < 2 || g.shared_bytes > shared_budget(choice, target)) return {};
-  g.blocks = int64_t{g.schedule.tiles} * choice.splits;
-  if (target.generation == Generation::sm90a) {
-    if (choice.residents < gemm::tiled_blocks_per_sm(choice.rows, choice.columns))
-      limit_residents(g, choice, target);
-  } else if (choice.splits > 1) {
-    g.schedule.partial_stride = product.batch_count() * p.m * round_up(p.n, 4);
-    g.partial_bytes = 4 * g.schedule.partial_stride * choice.splits;
-  }
-  return g;
+  return ceil_div(int64_t{product.problem.k} * product.element_bytes(), gemm::k_block_bytes);
 }
 
 /// Copies are half a block wide when that wastes fewer channels at the end of each filter tap.
 int64_t slice_k(const Product& product, gemm::Pipeline& pipe) {
   const gemm::Window& w = product.problem.window;
-  pipe.slice_bytes = gemm::kBlockBytes;
+  pipe.slice_bytes = gemm::k_block_bytes;
   if (!w.enabled) return flat_k_blocks(product);
-  const int64_t halves = ceil_div(int64_t{w.channels.value} * product.element_bytes(), gemm::kBlockBytes / 2);
+  const int64_t halves =
+      ceil_div(int64_t{w.channels.value} * product.element_bytes(), gemm::k_block_bytes / 2);
   if (product.element_bytes() == 2 && halves % 2 == 1) {
-    pipe.slice_bytes = gemm::kBlockBytes / 2;
+    pipe.slice_bytes = gemm::k_block_bytes / 2;
     pipe.tap_slices = divisor(halves);
     return ceil_div(halves * w.taps.value, 2);
   }
@@ -84,102 +177,117 @@ int64_t slice_k(const Product& product, gemm::Pipeline& pipe) {
 }
 
 /// Shares the budget between stages and output buffers. False if too few stages remain.
-bool place_buffers(Geometry& g, Mode mode, const Choice& choice, int budget, bool direct_output) {
+bool place_buffers(Geometry& g, Mode mode, const Config& config, int budget, bool direct_output) {
   gemm::Pipeline& pipe = g.pipeline;
-  const int stage = gemm::hopper_stage_bytes(mode, choice.rows, choice.columns);
-  const int slab_row = gemm::slab_row_bytes(mode, choice.columns);
-  const int slab_set = choice.rows * slab_row;
+  const int stage = gemm::hopper_stage_bytes(mode, config.rows, config.columns);
+  const int slab_row = gemm::slab_row_bytes(mode, config.columns);
+  const int slab_set = config.rows * slab_row;
   const auto tile_slabs =
-      static_cast<unsigned>(choice.columns * gemm::bytes_of(gemm::scalar_of(mode)) / slab_row);
+      static_cast<unsigned>(config.columns * gemm::bytes_of(gemm::scalar_of(mode)) / slab_row);
   pipe.slabs = direct_output ? std::min(4, static_cast<int>(std::bit_ceil(tile_slabs))) : 0;
-  budget -= gemm::kHopperBarrierBytes;
+  budget -= gemm::hopper_barrier_bytes;
   int& stages = g.schedule.stages;
   const auto output = [&] {
     if (direct_output) return pipe.slabs * slab_set;
-    const int sums = gemm::sum_tile_bytes(choice.rows, choice.columns, choice.splits);
-    return mode == Mode::fp32 ? std::max(sums, gemm::fma_sum_bytes(choice.columns)) : sums;
+    if (mode != Mode::fp32 && g.partial_bytes != 0) return 0;
+    const int sums = gemm::sum_tile_bytes(config.rows, config.columns, g.schedule.splits.value);
+    return mode == Mode::fp32 ? std::max(sums, gemm::fma_sum_bytes(config.columns)) : sums;
   };
-  if (pipe.workers < g.schedule.tiles) {
-    while (pipe.slabs > 1 && (budget - output()) / stage < kWantedStages) pipe.slabs /= 2;
-    stages = std::min((budget - output()) / stage, gemm::kMaxHopperStages);
+  if (g.schedule.workers < g.schedule.units || config.streams) {
+    while (pipe.slabs > 1 && (budget - output()) / stage < wanted_stages) pipe.slabs /= 2;
+    stages = std::min((budget - output()) / stage, gemm::max_hopper_stages);
     pipe.slab_offset = stages * stage;
     pipe.barrier_offset = pipe.slab_offset + output();
   } else {
-    stages = std::min({budget / stage, gemm::kMaxHopperStages, std::max(2, g.schedule.split_blocks)});
+    stages = std::min({budget / stage, gemm::max_hopper_stages, std::max(2, g.schedule.split_blocks)});
     pipe.barrier_offset = std::max(stages * stage, output());
   }
-  g.shared_bytes = pipe.barrier_offset + gemm::kHopperBarrierBytes;
+  g.shared_bytes = pipe.barrier_offset + gemm::hopper_barrier_bytes;
   return stages >= 2 && pipe.barrier_offset <= budget;
 }
 
-/// For the first `tiles` of the schedule, which are those that start early.
-gemm::Prefetch plan_prefetch(const Product& product, const Choice& choice, const gemm::Schedule& schedule,
-                             int64_t tiles, const Target& target) {
+/// For the first wave of the schedule, which is what starts early.
+gemm::Prefetch plan_prefetch(const Product& product, const Config& config, const gemm::Schedule& schedule,
+                             int64_t wave, const Hardware& hardware) {
   const gemm::Problem& p = product.problem;
-  const int64_t down = std::min<int64_t>(tiles, schedule.band_rows.value);
+  const int64_t a_rows = p.window.enabled ? 0 : std::min(p.m, config.rows * config.cluster_rows);
+  const int64_t b_rows = std::min(p.epilogue.gated ? 2 * p.n : p.n, config.columns * config.cluster_columns);
+  // The shares of stream-K all start at different k, so no two CTAs fetch the same lines.
+  const bool apart = config.streams && schedule.sharing.first_tile == 0;
+  const int64_t tiles = std::min<int64_t>(wave, apart ? schedule.units : schedule.tiles);
+  const int64_t down = apart ? 1 : std::min<int64_t>(tiles, schedule.band_rows.value);
   const int64_t across =
-      std::min<int64_t>(ceil_div(tiles, down), schedule.band_tiles.value / schedule.band_rows.value);
-  const int64_t a_rows = p.window.enabled ? 0 : std::min(p.m, choice.rows * choice.cluster_rows);
-  const int64_t b_rows = std::min(p.n, choice.columns * choice.cluster_columns);
-  const int64_t rows = (a_rows * tiles / across + b_rows * tiles / down) * choice.splits;
-  return {.bytes = static_cast<int>(
-              std::min(int64_t{schedule.split_blocks} * gemm::kBlockBytes, kMostPrefetchedBytes / rows)),
-          .pace = static_cast<int>(rows * gemm::kBlockBytes / (kPrefetchRate * target.sm_count)),
-          .a_sharers = divisor(std::min(across * choice.cluster_columns, ceil_div(p.n, choice.columns))),
-          .b_sharers = divisor(std::min(down * choice.cluster_rows, ceil_div(p.m, choice.rows)))};
+      apart ? 1
+            : std::min<int64_t>(ceil_div(tiles, down), schedule.band_tiles.value / schedule.band_rows.value);
+  const int64_t rows = (a_rows * tiles / across + b_rows * tiles / down) * config.splits;
+  const int64_t blocks = apart ? schedule.sharing.share.value : schedule.split_blocks;
+  return {.bytes = static_cast<int>(std::min(blocks * gemm::k_block_bytes, most_prefetched_bytes / rows)),
+          .pace = static_cast<int>(rows * gemm::k_block_bytes / (prefetch_rate * hardware.sm_count)),
+          .a_sharers = divisor(
+              std::min(across * config.cluster_columns, ceil_div(p.n, tile_columns(product, config)))),
+          .b_sharers = divisor(std::min(down * config.cluster_rows, ceil_div(p.m, config.rows)))};
 }
 
-std::optional<Geometry> lay_out_hopper(const Product& product, const Choice& choice, const Target& target) {
-  if (!is_mappable(product) || (choice.splits > 1 && choice.cluster_size() > 1)) return {};
+std::optional<Geometry> lay_out_hopper(const Product& product, const Config& config,
+                                       const Hardware& hardware) {
   const gemm::Problem& p = product.problem;
-  const int rows = choice.rows * choice.cluster_rows;
-  Geometry g{
-      .schedule = schedule_tiles(product, rows, choice.columns * choice.cluster_columns, kBandRows / rows),
-      .threads = gemm::hopper_threads(product.mode, choice.rows / gemm::kWarpgroupRows),
-      .cluster = choice.splits * choice.cluster_size()};
-  gemm::Pipeline& pipe = g.pipeline;
-  if (!split_k(g.schedule, slice_k(product, pipe), choice.splits)) return {};
-  pipe.tile_rows = choice.rows;
-  pipe.cluster_rows = choice.cluster_rows;
-  pipe.cluster_columns = choice.cluster_columns;
-  pipe.a_box_rows = choice.rows / choice.cluster_columns;
-  if (choice.cluster_size() == 1)
-    pipe.a_box_rows = static_cast<int>(std::min<int64_t>(choice.rows, round_up(p.m, 8)));
-  pipe.stage_bytes = (pipe.a_box_rows * choice.cluster_columns + choice.columns) * gemm::kBlockBytes;
-
-  // Blocks stay for more tiles only if their output has a buffer of its own, so that the next tile can load.
-  // Clusters of four would not all fit at once, as SMs come in groups that four does not divide.
   const bool fma = product.mode == Mode::fp32;
-  const bool direct_output = !fma && choice.splits == 1 && has_mappable_output(product);
-  const bool stays = fma ? choice.splits == 1 : direct_output && g.cluster <= 2;
-  const int slots = std::max(1, target.sm_count * choice.residents / g.cluster);
-  pipe.workers = stays ? std::min(slots, g.schedule.tiles) : g.schedule.tiles;
-  if (!place_buffers(g, product.mode, choice, shared_budget(choice, target), direct_output)) return {};
-  if (!fma || choice.residents < gemm::kFmaBlocksPerSm) limit_residents(g, choice, target);
-  pipe.prefetch = plan_prefetch(product, choice, g.schedule, std::min(slots, g.schedule.tiles), target);
-  g.blocks = int64_t{pipe.workers} * g.cluster;
+  const bool direct_output = !fma && config.splits == 1 && has_mappable_output(product);
+  if (!is_mappable(product) || (config.streams && !fma && !direct_output) ||
+      (p.b.access == Access::column_vectors && !gemm::takes_n_major(product.mode, config.columns)) ||
+      (p.epilogue.gated && !(direct_output && gemm::has_gate(product.mode, config.columns)))) {
+    return {};
+  }
+  const int rows = config.rows * config.cluster_rows;
+  const int columns = tile_columns(product, config);
+  Geometry g{.schedule = schedule_tiles(product, rows, columns * config.cluster_columns, band_height / rows),
+             .threads = gemm::hopper_threads(product.mode, config.rows / gemm::warpgroup_rows),
+             .cluster = config.cluster_size(),
+             .residents = config.residents};
+  if (!divide_k(g, product, config, hardware)) return {};
+  gemm::Pipeline& pipe = g.pipeline;
+  slice_k(product, pipe);
+  pipe.tile_rows = config.rows;
+  pipe.tile_columns = columns;
+  pipe.cluster_rows = config.cluster_rows;
+  pipe.cluster_columns = config.cluster_columns;
+  pipe.a_box_rows = config.rows / config.cluster_columns;
+  if (config.cluster_size() == 1)
+    pipe.a_box_rows = static_cast<int>(std::min<int64_t>(config.rows, round_up(p.m, 8)));
+  pipe.stage_bytes = (pipe.a_box_rows * config.cluster_columns + config.columns) * gemm::k_block_bytes;
+
+  // CTAs stay for more tiles only if their output has a buffer of its own, so that the next tile can load.
+  // Clusters of four would not all fit at once, as SMs come in groups that four does not divide.
+  const bool stays = fma ? config.splits == 1 : direct_output && g.cluster <= 2;
+  const int wave = std::max(1, hardware.sm_count * config.residents / g.cluster);
+  g.schedule.workers = stays ? std::min(wave, g.schedule.units) : g.schedule.units;
+  if (!place_buffers(g, product.mode, config, hardware.shared_budget(config.residents), direct_output))
+    return {};
+  if (!fma || config.residents < gemm::fma_blocks_per_sm) limit_residents(g, config, hardware);
+  pipe.prefetch = plan_prefetch(product, config, g.schedule, wave, hardware);
+  g.ctas = int64_t{g.schedule.workers} * g.cluster;
   return g;
 }
 
-std::optional<Geometry> lay_out_gemv(const Product& product, const Choice& choice) {
+std::optional<Geometry> lay_out_gemv(const Product& product, const Config& config) {
   const gemm::Problem& p = product.problem;
   if (p.window.enabled || p.a.access != Access::vectors || p.b.access != Access::vectors) return {};
-  Geometry g{.schedule = schedule_tiles(product, choice.rows, choice.columns, kBandRows),
-             .threads = gemm::kGemvThreads};
-  g.schedule.splits = divisor(choice.splits);
-  g.blocks = g.schedule.tiles;
+  Geometry g{.schedule = schedule_tiles(product, config.rows, config.columns, band_height),
+             .threads = gemm::gemv_threads};
+  g.schedule.splits = divisor(config.splits);
+  g.ctas = g.schedule.tiles;
   return g;
 }
 
-std::optional<Geometry> lay_out_depthwise(const Product& product, const Choice& choice) {
+std::optional<Geometry> lay_out_depthwise(const Product& product, const Config& config) {
   const gemm::Problem& p = product.problem;
-  if (!p.window.enabled || p.window.channels.value != 1 || choice.staging != Staging::none) return {};
+  if (!p.window.enabled || p.window.channels.value != 1 || config.staging != Staging::none) return {};
   Product joined = product;
   joined.problem.n *= product.batches.inner;
   joined.batches = {1, 1};
-  Geometry g{.schedule = schedule_tiles(joined, gemm::kDepthwiseRows, gemm::kDepthwiseColumns, 1),
-             .threads = gemm::kDepthwiseThreads};
-  g.blocks = g.schedule.tiles;
+  Geometry g{.schedule = schedule_tiles(joined, gemm::depthwise_rows, gemm::depthwise_columns, 1),
+             .threads = gemm::depthwise_threads};
+  g.ctas = g.schedule.tiles;
   return g;
 }
 
@@ -190,22 +298,36 @@ gemm::Schedule schedule_tiles(const Product& product, int rows, int columns, int
   const int64_t across = ceil_div(product.problem.n, columns);
   const int64_t band_rows = std::min<int64_t>(band, down);
   const int64_t last_band = (down - 1) / band_rows;
-  return {.tiles = static_cast<int>(count_tiles(product, rows, columns)),
+  const auto tiles = static_cast<int>(count_patches(product, rows, columns));
+  return {.tiles = tiles,
           .batch_tiles = divisor(down * across),
           .inner_batch = divisor(product.batches.inner),
           .band_tiles = divisor(band_rows * across),
           .band_rows = divisor(band_rows),
           .last_band_rows = divisor(down - last_band * band_rows),
-          .last_band = static_cast<int>(last_band)};
+          .last_band = static_cast<int>(last_band),
+          .units = tiles,
+          .sharing = {.first_tile = tiles}};
 }
 
-std::optional<Geometry> lay_out(const Product& product, const Choice& choice, const Target& target) {
-  if (count_tiles(product, choice.rows, choice.columns) > INT32_MAX / 4 / choice.splits) return {};
-  switch (choice.family) {
-    case Family::tiled: return lay_out_tiled(product, choice, target);
-    case Family::hopper: return lay_out_hopper(product, choice, target);
-    case Family::gemv: return lay_out_gemv(product, choice);
-    case Family::depthwise: return lay_out_depthwise(product, choice);
+int64_t count_tiles(const Product& product, const Config& config) {
+  return count_patches(product, config.rows * config.cluster_rows,
+                       tile_columns(product, config) * config.cluster_columns);
+}
+
+int64_t k_blocks_of(const Product& product, Family family) {
+  gemm::Pipeline unused;
+  return family == Family::hopper ? slice_k(product, unused) : flat_k_blocks(product);
+}
+
+std::optional<Geometry> lay_out(const Product& product, const Config& config, const Hardware& hardware) {
+  if (count_tiles(product, config) > INT32_MAX / 8 / config.splits) return {};
+  switch (config.family) {
+    case Family::tiled: return lay_out_tiled(product, config, hardware);
+    case Family::pipelined: return lay_out_pipelined(product, config, hardware);
+    case Family::hopper: return lay_out_hopper(product, config, hardware);
+    case Family::gemv: return lay_out_gemv(product, config);
+    case Family::depthwise: return lay_out_depthwise(product, config);
   }
   return {};
 }

@@ -6,8 +6,8 @@ namespace barecuda::builtin {
 namespace {
 
 int to_size(int64_t value, std::string_view name) {
-  if (value > kMaxExtent) {
-    detail::fail(ErrorKind::unsupported, "the built-in engine takes ", name, " up to ", kMaxExtent, ", not ",
+  if (value > max_extent) {
+    detail::fail(ErrorKind::unsupported, "the built-in engine takes ", name, " up to ", max_extent, ", not ",
                  value, "; split the work along that axis");
   }
   return static_cast<int>(value);
@@ -48,6 +48,7 @@ Product lower(const detail::MatmulProblem& problem) {
   Product product = product_of(problem.arithmetic);
   product.batches = {to_size(problem.outer, "a batch"), to_size(problem.inner, "a batch")};
   to_size(product.batch_count(), "a batch");
+  product.pinned = problem.max_rows != 0;
   gemm::Problem& p = product.problem;
   p.m = to_size(problem.m, "m");
   p.n = to_size(problem.n, "n");

@@ -7,7 +7,7 @@
 namespace barecuda::builtin {
 
 /// Sizes are ints in the kernels, with room above them for the overhang of a tile.
-inline constexpr int64_t kMaxExtent = INT32_MAX - 1024;
+inline constexpr int64_t max_extent = INT32_MAX - 1024;
 
 [[nodiscard]] Product lower(const detail::MatmulProblem& problem);
 [[nodiscard]] Product lower(const detail::ConvProblem& conv);

@@ -36,10 +36,10 @@ bool output_takes_vectors(const Product& product, int elements) {
                                                            at.batch.outer, at.batch.inner});
 }
 
-/// The copy engine's limits on a four-axis image.
+/// TMA's limits on a four-axis image.
 bool is_mappable_axis(const gemm::WindowAxis& axis, int outputs, int taps) {
   const int beyond = overhang(axis, outputs);
-  return axis.stride <= 8 && axis.padding <= 127 && beyond >= -128 && beyond <= 127 &&
+  return axis.stride <= 8 && std::abs(axis.padding) <= 127 && beyond >= -128 && beyond <= 127 &&
          int64_t{taps - 1} * axis.dilation <= 255;
 }
 
@@ -49,6 +49,10 @@ void classify(Product& product) {
   gemm::Problem& p = product.problem;
   p.a.access = p.window.enabled ? access_of_image(product) : access_of_matrix(product, p.a);
   p.b.access = access_of_matrix(product, p.b);
+  if (p.b.access == Access::across_rows &&
+      all_divide_by(product.vector(), {p.n, p.b.k_stride, p.b.batch.outer, p.b.batch.inner})) {
+    p.b.access = Access::column_vectors;
+  }
   if (output_takes_vectors(product, 4)) {
     p.epilogue.access = Access::vectors;
   } else {
@@ -59,7 +63,8 @@ void classify(Product& product) {
 
 bool is_mappable(const Product& product) {
   const gemm::Problem& p = product.problem;
-  if (p.a.access != Access::vectors || p.b.access != Access::vectors) return false;
+  const bool n_major = p.b.access == Access::column_vectors && product.element_bytes() == 2;
+  if (p.a.access != Access::vectors || (p.b.access != Access::vectors && !n_major)) return false;
   if (!p.window.enabled) return true;
   // A copy that ran past its group's channels would bring the next group's, and with them any infinities.
   const int granule = (product.element_bytes() == 2 ? 64 : 128) / product.element_bytes();
@@ -72,25 +77,26 @@ bool is_mappable(const Product& product) {
 bool has_mappable_output(const Product& product) {
   const gemm::Epilogue& e = product.problem.epilogue;
   const bool activates = e.activation <= gemm::Function::relu || product.element_bytes() == 2;
-  return e.alpha == 1 && activates && e.image_rows.value == INT32_MAX && !e.widens &&
+  return activates && e.image_rows.value == INT32_MAX && !e.widens &&
          output_takes_vectors(product, product.vector());
 }
 
-std::string to_string(const Choice& choice) {
-  constexpr std::array kFamilies{"tiled", "hopper", "gemv", "depthwise"};
-  constexpr std::array kStagings{"", " aligned", " folded"};
-  std::string text = detail::cat(kFamilies.at(static_cast<std::size_t>(choice.family)), ' ', choice.rows, 'x',
-                                 choice.columns);
-  if (choice.splits > 1) text += detail::cat(" split ", choice.splits);
-  if (choice.residents > 1) text += detail::cat(" resident ", choice.residents);
-  if (choice.cluster_size() > 1)
-    text += detail::cat(" cluster ", choice.cluster_rows, 'x', choice.cluster_columns);
-  return text + kStagings.at(static_cast<std::size_t>(choice.staging));
+std::string to_string(const Config& config) {
+  constexpr std::array families{"tiled", "hopper", "gemv", "depthwise", "pipelined"};
+  constexpr std::array stagings{"", " aligned", " folded"};
+  std::string text = detail::cat(families.at(static_cast<std::size_t>(config.family)), ' ', config.rows, 'x',
+                                 config.columns);
+  if (config.splits > 1) text += detail::cat(" split ", config.splits);
+  if (config.streams) text += " stream-k";
+  if (config.residents > 1) text += detail::cat(" resident ", config.residents);
+  if (config.cluster_size() > 1)
+    text += detail::cat(" cluster ", config.cluster_rows, 'x', config.cluster_columns);
+  return text + stagings.at(static_cast<std::size_t>(config.staging));
 }
 
 std::string to_string(Mode mode) {
-  constexpr std::array kNames{"fp32", "tf32", "tf32x3", "fp16", "bf16"};
-  return kNames.at(static_cast<std::size_t>(mode));
+  constexpr std::array names{"fp32", "tf32", "tf32x3", "fp16", "bf16"};
+  return names.at(static_cast<std::size_t>(mode));
 }
 
 }  // namespace barecuda::builtin

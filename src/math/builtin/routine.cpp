@@ -4,11 +4,14 @@
 #include <barecuda/runtime.hpp>
 
 #include <algorithm>
+#include <map>
 
 #include "base/fail.hpp"
 #include "base/text.hpp"
+#include "core/core.hpp"
 #include "kernels/value_kernel.hpp"
-#include "math/builtin/steps.hpp"
+#include "math/builtin/catalog.hpp"
+#include "math/builtin/launches.hpp"
 
 namespace barecuda::builtin {
 namespace {
@@ -24,128 +27,169 @@ Kernel<Signature> find_kernel(const Gpu& gpu, std::string_view area, std::string
   return detail::load(gpu, embedded_area(area)).kernel<Signature>(entry);
 }
 
-Launch launch_of(const Step& step) {
-  return {
-      .grid = step.blocks, .block = step.threads, .shared_bytes = step.shared_bytes, .cluster = step.cluster};
-}
-
 AnyView scratch_of(const Stream& stream, int64_t bytes) {
   return AnyView::uninitialized(stream, DType::f32, {bytes / 4});
 }
 
-PlanInfo describe(const Product& product, const Option& option, const Steps& steps, std::string reason) {
-  PlanInfo info{.config = to_string(option.choice),
+/// An operand of one piece: the view that holds it, and its first element.
+struct Located {
+  const AnyView* view;
+  std::byte* data = nullptr;
+
+  Located(const AnyView& holder, int64_t elements) : view(&holder) {
+    if (!holder.empty())
+      data = static_cast<std::byte*>(holder.data()) + elements * static_cast<int64_t>(holder.element_bytes());
+  }
+};
+
+PlanInfo describe(const Product& product, const Option& option, const std::vector<Launches>& pieces,
+                  std::string reason) {
+  PlanInfo info{.config = to_string(option.config),
                 .reason = std::move(reason),
                 .workspace_bytes = static_cast<std::size_t>(option.workspace_bytes),
-                .alignment = gemm::kVectorBytes};
-  if (steps.input_copy.vectors != 0) info.notes.emplace_back("copies the input to an aligned layout first");
-  if (steps.weights_copy.vectors != 0)
+                .alignment = gemm::vector_bytes};
+  const Launches& first = pieces.front();
+  if (first.input_copy.vectors != 0) info.notes.emplace_back("copies the input to an aligned layout first");
+  if (first.weights_copy.vectors != 0)
     info.notes.emplace_back("repacks the weights first, unless they are prepared");
-  if (steps.reduction) info.notes.emplace_back("adds up the parts of k in a second kernel");
-  if (steps.product.area == kDirectArea && (product.mode == Mode::tf32 || product.mode == Mode::tf32x3)) {
+  if (pieces.size() > 1)
+    info.notes.push_back(cat("runs in ", pieces.size(), " pieces, to keep the copies small"));
+  if (first.reduction) info.notes.emplace_back("adds up the parts of k in a second kernel");
+  if (first.product.area == direct_area && (product.mode == Mode::tf32 || product.mode == Mode::tf32x3))
     info.notes.emplace_back("multiplies in full FP32, which costs nothing at this shape");
-  }
   return info;
 }
 
 class BuiltinRoutine final : public detail::Routine {
  public:
-  BuiltinRoutine(const Gpu& gpu, Steps steps, Steps scaled, int element_bytes, PlanInfo info)
-      : Routine(std::move(info)), steps_(std::move(steps)), scaled_(std::move(scaled)) {
-    if (steps_.input_copy.vectors != 0 || steps_.weights_copy.vectors != 0) {
-      repack_ = find_kernel<void(gemm::Repacks)>(gpu, kDirectArea, cat("repack_", element_bytes));
-    }
-    const Step& product = steps_.product;
-    if (steps_.hopper) {
-      hopper_ = find_kernel<HopperSignature>(gpu, product.area, product.entry);
+  BuiltinRoutine(const Gpu& gpu, const Product& product, std::vector<Launches> pieces, PlanInfo info)
+      : Routine(std::move(info)), pieces_(std::move(pieces)) {
+    const Launches& first = pieces_.front();
+    if (first.input_copy.vectors != 0 || first.weights_copy.vectors != 0)
+      repack_ = find_kernel<void(gemm::Repacks)>(gpu, direct_area, cat("repack_", product.element_bytes()));
+    if (first.hopper) {
+      hopper_ = find_kernel<HopperSignature>(gpu, first.product.area, first.product.entry);
     } else {
-      product_ = find_kernel<void(gemm::Problem)>(gpu, product.area, product.entry);
+      product_ = find_kernel<void(gemm::Problem)>(gpu, first.product.area, first.product.entry);
     }
-    if (const auto& step = steps_.reduction)
-      reduce_ = find_kernel<void(gemm::Problem)>(gpu, step->area, step->entry);
+    if (first.reduction)
+      reduce_ = find_kernel<ReduceSignature>(gpu, direct_area, type_name(product.mode) + "_reduce");
+    for (const Launches& piece : pieces_) {
+      if (prepared_.try_emplace(key_of(piece), PreparedPiece{piece.weights_copy, prepared_bytes_}).second)
+        prepared_bytes_ += bytes_of(piece.weights_copy);
+    }
   }
 
   void run(const Stream& stream, const Operands& operands) const override {
-    AnyView input = operands.input;
-    AnyView weights = operands.weights;
-    repack(stream, &input, operands.prepared ? nullptr : &weights);
-    const Steps& steps = operands.alpha == 1 ? steps_ : scaled_;
-    gemm::Problem problem = steps.product.problem;
-    problem.a.data = input.data();
-    problem.b.data = weights.data();
-    if (!steps_.reduction) {
-      multiply(stream, steps, with_output(problem, operands), output_uses(operands, input, weights));
-      return;
+    AnyView weights_copy;
+    for (std::size_t i = 0; i < pieces_.size(); ++i) {
+      if (i > 0 && key_of(pieces_[i]) != key_of(pieces_[i - 1])) weights_copy = AnyView();
+      run_piece(stream, pieces_[i], operands, weights_copy);
     }
-    const AnyView partials = scratch_of(stream, steps_.partial_bytes);
-    problem.epilogue.d = partials.data();
-    multiply(stream, steps, problem, {reads(input), reads(weights), writes(partials)});
-    gemm::Problem reduction = with_output(steps_.reduction->problem, operands);
-    reduction.a.data = partials.data();
-    reduce_->launch(stream, launch_of(*steps_.reduction), output_uses(operands, partials), reduction);
   }
 
   [[nodiscard]] std::string weights_layout() const override {
-    const gemm::Repack& copy = steps_.weights_copy;
+    const gemm::Repack& copy = pieces_.front().weights_copy;
     if (copy.vectors == 0) return {};
-    return cat("dense ", copy.middle.padded.value, 'x', copy.row.padded.value, 'x',
-               copy.element.padded.value);
+    return cat("dense ", copy.middle.padded.value, 'x', copy.row.padded.value, 'x', copy.element.padded.value,
+               prepared_.size() == 1 ? "" : cat(" in ", prepared_.size(), " pieces"));
   }
 
   [[nodiscard]] AnyView prepare(const Stream& stream, const AnyView& weights) const override {
-    AnyView prepared = weights;
-    repack(stream, nullptr, &prepared);
+    if (prepared_bytes_ == 0) return weights;
+    AnyView prepared = scratch_of(stream, prepared_bytes_);
+    for (const auto& [key, piece] : prepared_) {
+      gemm::Repack job = piece.copy;
+      job.from = Located(weights, key.first).data;
+      job.to = Located(prepared, piece.byte / 4).data;
+      launch_copies(stream, {job, {}}, {reads(weights), writes(prepared)});
+    }
     return prepared;
   }
 
  private:
   using HopperSignature = void(MapBytes, MapBytes, MapBytes, gemm::Problem, gemm::Pipeline);
+  using ReduceSignature = void(gemm::Problem, gemm::Reduction);
 
-  static gemm::Problem with_output(gemm::Problem problem, const Operands& operands) {
+  /// Prepared weights hold the copies of all distinct pieces, one after another.
+  struct PreparedPiece {
+    gemm::Repack copy;
+    int64_t byte;
+  };
+  using PieceKey = std::pair<int64_t, int>;
+  static PieceKey key_of(const Launches& piece) {
+    return {piece.offsets.weights, piece.weights_copy.vectors};
+  }
+
+  /// Consecutive pieces with the same weights share one `weights_copy`, which the first of them makes.
+  void run_piece(const Stream& stream, const Launches& piece, const Operands& operands,
+                 AnyView& weights_copy) const {
+    Located input(operands.input, piece.offsets.input);
+    const bool packed = operands.prepared && prepared_bytes_ != 0;
+    Located weights(operands.weights, packed ? prepared_.at(key_of(piece)).byte / 4 : piece.offsets.weights);
+
+    // Each operand that needs a copy is replaced by it, and one launch makes both.
+    AnyView input_copy;
+    gemm::Repacks jobs;
+    LaunchUses uses;
+    std::size_t count = 0;
+    const auto copy = [&](Located& operand, const gemm::Repack& plan, AnyView& to) {
+      if (plan.vectors == 0) return;
+      to = scratch_of(stream, bytes_of(plan));
+      gemm::Repack& job = (count == 0 ? jobs.first : jobs.second) = plan;
+      job.from = operand.data;
+      job.to = to.data();
+      uses.at(2 * count) = reads(*operand.view);
+      uses.at(2 * count + 1) = writes(to);
+      operand = Located(to, 0);
+      ++count;
+    };
+    copy(input, piece.input_copy, input_copy);
+    if (!weights_copy.empty()) {
+      weights = Located(weights_copy, 0);
+    } else if (!packed) {
+      copy(weights, piece.weights_copy, weights_copy);
+    }
+    if (count != 0) launch_copies(stream, jobs, uses);
+
+    gemm::Problem problem = piece.product.problem;
+    problem.a.data = input.data;
+    problem.b.data = weights.data;
     gemm::Epilogue& e = problem.epilogue;
-    e.d = operands.out.data();
-    e.c = operands.residual.empty() ? nullptr : operands.residual.data();
-    e.bias = operands.bias.empty() ? nullptr : operands.bias.data();
+    e.d = Located(operands.out, piece.offsets.out).data;
+    e.c = Located(operands.residual, piece.offsets.out).data;
+    e.bias = Located(operands.bias, piece.offsets.bias).data;
     e.alpha = operands.alpha;
     e.beta = operands.beta;
     e.negative_slope = operands.negative_slope;
-    return problem;
+    const AnyView partials = piece.reduction ? scratch_of(stream, piece.partial_bytes) : AnyView();
+    if (piece.reduction) problem.partials = static_cast<float*>(partials.data());
+    multiply(stream, piece, problem,
+             {reads(*input.view), reads(*weights.view), reads(operands.bias), reads(operands.residual),
+              writes(operands.out), writes(partials)});
+    if (!piece.reduction || !reduce_) return;
+    const int64_t ctas = ceil_div(piece.reduction->items, piece.reduction->cta_items.value);
+    reduce_->launch(stream, {.grid = ctas, .block = gemm::elementwise_threads},
+                    {reads(partials), reads(operands.bias), reads(operands.residual), writes(operands.out)},
+                    problem, *piece.reduction);
   }
 
-  template <class... Views>
-  static LaunchUses output_uses(const Operands& operands, const Views&... inputs) {
-    return {reads(inputs)..., reads(operands.bias), reads(operands.residual), writes(operands.out)};
+  void launch_copies(const Stream& stream, const gemm::Repacks& jobs, const LaunchUses& uses) const {
+    const int64_t ctas =
+        ceil_div(std::max(jobs.first.vectors, jobs.second.vectors), gemm::elementwise_threads);
+    repack_->launch(stream,
+                    {.grid = {ctas, jobs.second.vectors == 0 ? 1 : 2}, .block = gemm::elementwise_threads},
+                    uses, jobs);
   }
 
-  /// Replaces each given operand that needs a copy by that copy, all in one launch.
-  void repack(const Stream& stream, AnyView* input, AnyView* weights) const {
-    gemm::Repacks jobs;
-    LaunchUses uses;
-    std::array<AnyView, 2> originals;
-    std::size_t count = 0;
-    const auto add = [&](AnyView* operand, const gemm::Repack& copy) {
-      if (operand == nullptr || copy.vectors == 0) return;
-      const AnyView& original = originals.at(count) =
-          std::exchange(*operand, scratch_of(stream, bytes_of(copy)));
-      gemm::Repack& job = (count == 0 ? jobs.first : jobs.second) = copy;
-      job.from = original.data();
-      job.to = operand->data();
-      uses.at(2 * count) = reads(original);
-      uses.at(2 * count + 1) = writes(*operand);
-      ++count;
-    };
-    add(input, steps_.input_copy);
-    add(weights, steps_.weights_copy);
-    if (count == 0) return;
-    const int64_t blocks =
-        ceil_div(std::max(jobs.first.vectors, jobs.second.vectors), gemm::kElementwiseThreads);
-    repack_->launch(stream, {.grid = {blocks, count}, .block = gemm::kElementwiseThreads}, uses, jobs);
-  }
-
-  void multiply(const Stream& stream, const Steps& steps, const gemm::Problem& problem,
+  void multiply(const Stream& stream, const Launches& piece, const gemm::Problem& problem,
                 const LaunchUses& uses) const {
-    const Launch launch = launch_of(steps.product);
-    if (!steps.hopper) {
+    const KernelLaunch& kernel = piece.product;
+    const Launch launch{.grid = kernel.ctas,
+                        .block = kernel.threads,
+                        .shared_bytes = kernel.shared_bytes,
+                        .cluster = kernel.cluster};
+    if (!piece.hopper) {
       product_->launch(stream, launch, uses, problem);
       return;
     }
@@ -153,18 +197,36 @@ class BuiltinRoutine final : public detail::Routine {
       layout.data = data;
       return detail::encode(stream, layout);
     };
-    const HopperExtras& extras = *steps.hopper;
+    const HopperExtras& extras = *piece.hopper;
     hopper_->launch(stream, launch, uses, map(extras.a, problem.a.data), map(extras.b, problem.b.data),
                     extras.pipeline.slabs == 0 ? MapBytes{} : map(extras.d, problem.epilogue.d), problem,
                     extras.pipeline);
   }
 
-  Steps steps_;
-  Steps scaled_;  ///< The same kernels, for runs whose alpha is not 1.
+  std::vector<Launches> pieces_;
+  std::map<PieceKey, PreparedPiece> prepared_;
+  int64_t prepared_bytes_ = 0;
   std::optional<ValueKernel<void(gemm::Repacks)>> repack_;
   std::optional<ValueKernel<void(gemm::Problem)>> product_;
   std::optional<ValueKernel<HopperSignature>> hopper_;
-  std::optional<ValueKernel<void(gemm::Problem)>> reduce_;
+  std::optional<ValueKernel<ReduceSignature>> reduce_;
+};
+
+struct DeviceClocks : detail::Slot {
+  explicit DeviceClocks(const detail::Context& context) {
+    int device = 0;
+    context.call(context.api.device_get, &device, context.info.ordinal);
+    // A driver that does not know a figure leaves it 0, and the rule then takes a usual one.
+    const auto ask = [&](raw::DeviceAttribute attribute) {
+      int value = 0;
+      const raw::Result result = context.attempt(context.api.device_get_attribute, &value, attribute, device);
+      if (result != raw::Result::invalid_value) context.check(result, "cuDeviceGetAttribute");
+      return value;
+    };
+    using enum raw::DeviceAttribute;
+    clocks = {ask(clock_rate), ask(memory_clock_rate), ask(global_memory_bus_width)};
+  }
+  Clocks clocks;
 };
 
 }  // namespace
@@ -173,36 +235,24 @@ const detail::EmbeddedArea& embedded_area(std::string_view name) {
   return detail::area_named(detail::KernelSet<detail::GemmKernels>::areas(), name);
 }
 
-Target target_for(const Gpu& gpu, Mode mode) {
-  const Tier tier = detail::resolve(gpu, embedded_area(kDirectArea)).tier;
+Hardware hardware_of(const Gpu& gpu, Mode mode) {
+  const Tier tier = detail::resolve(gpu, embedded_area(direct_area)).tier;
   if (tier == Tier::sm75 && mode != Mode::fp32 && mode != Mode::fp16) {
     detail::fail(ErrorKind::unsupported, to_string(mode), " needs the kernels of tier sm80 or higher, but ",
                  gpu.info().name, " (compute capability ", gpu.info().capability, ") is running those of ",
                  tier, "; use fp32 or fp16, or lift the tier limit or widen BARECUDA_TIERS if either is set");
   }
   // A mode that was left out is refused at every shape, even those that the direct kernels could serve.
-  detail::resolve(gpu, embedded_area(to_string(mode)));
-  const Generation below_hopper = tier == Tier::sm75 ? Generation::sm75 : Generation::sm80;
-  return {.generation = tier == Tier::sm90a ? Generation::sm90a : below_hopper,
-          .sm_count = gpu.info().sm_count,
-          .shared_per_block = static_cast<int>(gpu.info().shared_bytes_per_block)};
+  const Tier mode_tier = detail::resolve(gpu, embedded_area(to_string(mode))).tier;
+  detail::GpuState& state = detail::state_of(gpu);
+  return describe_hardware(gpu.info(), state.slot<DeviceClocks>(state.context).clocks, mode_tier);
 }
 
 detail::RoutinePtr make_routine(const Gpu& gpu, const Product& product, const Option& option,
-                                const Target& target, std::string reason) {
-  Steps steps = steps_for(product, option.choice, target);
-  PlanInfo info = describe(product, option, steps, std::move(reason));
-  Steps scaled = steps;
-  if (steps.hopper && steps.hopper->pipeline.slabs != 0) {
-    // Sums that start from the bias cannot be scaled. The general epilogue can, given the whole SM's memory.
-    Product general = product;
-    general.problem.epilogue.alpha = 2;
-    Choice alone = option.choice;
-    alone.residents = 1;
-    scaled = steps_for(general, alone, target);
-  }
-  return std::make_shared<BuiltinRoutine>(gpu, std::move(steps), std::move(scaled), product.element_bytes(),
-                                          std::move(info));
+                                const Hardware& hardware, std::string reason, int64_t most_copied) {
+  std::vector<Launches> pieces = launches_for(product, option.config, hardware, most_copied);
+  PlanInfo info = describe(product, option, pieces, std::move(reason));
+  return std::make_shared<BuiltinRoutine>(gpu, product, std::move(pieces), std::move(info));
 }
 
 }  // namespace barecuda::builtin

@@ -18,6 +18,7 @@ class Stager {
 
   std::optional<Staged> align() {
     gemm::Problem& p = staged_.product.problem;
+    if (p.epilogue.gated) return std::nullopt;
     if (p.window.enabled) {
       const int64_t channels = round_up(p.window.channels.value, vector());
       if (staged_.product.batches.inner > 1 && channels != p.window.channels.value) return std::nullopt;
@@ -40,7 +41,7 @@ class Stager {
     gemm::Problem& p = staged_.product.problem;
     gemm::Window& w = p.window;
     const int taps = w.filter_width.value;
-    const bool thin = w.channels.value * staged_.product.element_bytes() < gemm::kBlockBytes / 2;
+    const bool thin = w.channels.value * staged_.product.element_bytes() < gemm::k_block_bytes / 2;
     if (!w.enabled || !thin || taps == 1 || w.x.dilation != 1 || staged_.product.batches.inner > 1) {
       return std::nullopt;
     }
@@ -66,7 +67,7 @@ class Stager {
   }
 
   [[nodiscard]] std::optional<Staged> finish() const {
-    if (too_large_ || staged_.input.vectors + staged_.weights.vectors == 0) return std::nullopt;
+    if (too_large_ || (staged_.input.vectors == 0 && staged_.weights.vectors == 0)) return std::nullopt;
     return staged_;
   }
 
@@ -88,8 +89,9 @@ class Stager {
   int64_t copy(gemm::Operand& operand, int64_t outer, gemm::Repack job) {
     const int64_t slice = int64_t{job.row.padded.value} * job.element.padded.value;
     const int64_t slices = outer * job.middle.padded.value;
+    gemm::Repack& planned = &operand == &staged_.product.problem.a ? staged_.input : staged_.weights;
     if (slice > INT32_MAX / 2 / slices) {
-      too_large_ = true;
+      planned.vectors = INT32_MAX;
       return 0;
     }
     job.slice_vectors = divisor(slice / vector());
@@ -97,7 +99,7 @@ class Stager {
     job.vectors = static_cast<int>(slices * slice / vector());
     job.transposes =
         job.row.stride == 1 && job.element.stride != 1 && job.element.padded.value % vector() == 0;
-    (&operand == &staged_.product.problem.a ? staged_.input : staged_.weights) = job;
+    planned = job;
     operand.k_stride = 1;
     return slice;
   }

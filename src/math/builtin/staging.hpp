@@ -14,9 +14,10 @@ struct Staged {
   gemm::Repack weights{};
 };
 
-constexpr int64_t bytes_of(const gemm::Repack& copy) { return int64_t{copy.vectors} * gemm::kVectorBytes; }
+constexpr int64_t bytes_of(const gemm::Repack& copy) { return int64_t{copy.vectors} * gemm::vector_bytes; }
 
-/// Gives nothing if this way of staging does not apply to the product.
+/// Gives nothing if this way of staging does not apply to the product. A copy too large for the kernel that
+/// makes it has INT32_MAX vectors, and the product must then be cut into pieces.
 [[nodiscard]] std::optional<Staged> stage(const Product& product, Staging staging);
 
 }  // namespace barecuda::builtin

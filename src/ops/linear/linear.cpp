@@ -8,6 +8,7 @@
 
 #include "core/core.hpp"
 #include "kernels-embedded/linear/arguments.hpp"
+#include "math/builtin/gated.hpp"
 #include "ops/frame/activation.hpp"
 #include "ops/frame/tiling.hpp"
 #include "ops/linear/few_rows.hpp"
@@ -126,6 +127,11 @@ void linear(const Stream& stream, const AnyView& x, const AnyView& weights, cons
                             added && std::ranges::equal(added->strides(), target->strides()));
   if (!options.gated && takes_output && takes_bias && takes_residual)
     return multiply(stream, a, b, *target, {options.bias, *added}, options.activation, options);
+
+  if (options.gated && streams && target && takes_bias && !residual.given() &&
+      builtin::run_gated(stream, {a, b, options.bias, *target, options.activation, options.negative_slope})) {
+    return;
+  }
 
   // The sums of a gated layer are most of its traffic, so they are no wider than its output.
   const bool narrow = options.gated && result.type() == a.dtype();

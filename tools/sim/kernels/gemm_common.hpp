@@ -20,9 +20,9 @@ namespace barecuda::sim::products {
 
 using namespace gemm;
 
-inline constexpr std::array kModes{std::pair{"fp32", Mode::fp32}, std::pair{"tf32", Mode::tf32},
-                                   std::pair{"tf32x3", Mode::tf32x3}, std::pair{"fp16", Mode::fp16},
-                                   std::pair{"bf16", Mode::bf16}};
+inline constexpr std::array named_modes{std::pair{"fp32", Mode::fp32}, std::pair{"tf32", Mode::tf32},
+                                        std::pair{"tf32x3", Mode::tf32x3}, std::pair{"fp16", Mode::fp16},
+                                        std::pair{"bf16", Mode::bf16}};
 
 /// Stands for a rule of the hardware or of a kernel, which the host has broken if this throws.
 inline void require(bool holds, const char* rule) {
@@ -78,12 +78,16 @@ struct Output {
     return e.at.batch.offset(batch) + e.at.row_offset(e.image_rows.divide(row)) + column * e.at.column_stride;
   }
 
-  [[nodiscard]] float finish(Batch batch, int row, int column, float sum) const {
+  [[nodiscard]] float with_addends(Batch batch, int row, int column, float sum) const {
     const Epilogue& e = p.epilogue;
     float value = e.alpha * sum;
     if (e.c != nullptr) value += e.beta * load(e.c, index(batch, row, column), type);
     if (e.bias != nullptr) value += load(e.bias, int64_t{batch.inner} * e.bias_group_stride + column, type);
-    return activate(e.activation, e.negative_slope, value);
+    return value;
+  }
+
+  [[nodiscard]] float finish(Batch batch, int row, int column, float sum) const {
+    return activate(p.epilogue.activation, p.epilogue.negative_slope, with_addends(batch, row, column, sum));
   }
 
   void write(Batch batch, int row, int column, float sum) const {

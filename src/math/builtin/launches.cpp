@@ -1,27 +1,23 @@
-#include "math/builtin/steps.hpp"
+#include "math/builtin/launches.hpp"
 
+#include <algorithm>
 #include <array>
+#include <bit>
 
-#include "base/text.hpp"
+#include "math/builtin/catalog.hpp"
 #include "math/builtin/geometry.hpp"
 
 namespace barecuda::builtin {
 namespace {
 
-using detail::cat;
 using detail::TensorMapLayout;
-
-std::string_view type_name(Mode mode) {
-  constexpr std::array kNames{"f32", "f16", "bf16"};
-  return kNames.at(static_cast<std::size_t>(gemm::scalar_of(mode)));
-}
 
 struct MapAxis {
   int64_t extent;
   int64_t stride;
 };
 
-/// An axis that is never stepped along still needs a stride that the copy engine accepts.
+/// An axis that is never stepped along still needs a stride that TMA accepts.
 TensorMapLayout map_of(const Product& product, int64_t width, const std::array<MapAxis, 3>& axes) {
   TensorMapLayout map{.element_bytes = static_cast<unsigned>(product.element_bytes()),
                       .rank = 4,
@@ -55,6 +51,9 @@ TensorMapLayout map_input(const Product& product) {
 
 TensorMapLayout map_weights(const Product& product) {
   const gemm::Problem& p = product.problem;
+  if (p.epilogue.gated)
+    return map_of(product, p.k, {{{p.n, p.b.row_stride}, {2, p.n * p.b.row_stride}, {1, 0}}});
+  if (p.b.access == Access::column_vectors) return map_matrix(product, p.n, {p.k, p.b.k_stride}, p.b.batch);
   if (!p.window.enabled) return map_matrix(product, p.k, {p.n, p.b.row_stride}, p.b.batch);
   const int taps = p.window.taps.value;
   return map_of(
@@ -69,15 +68,18 @@ TensorMapLayout with_box(TensorMapLayout map, int rows, int row_bytes) {
   return map;
 }
 
-HopperExtras hopper_extras(const Product& product, const Choice& choice, const gemm::Pipeline& pipe) {
+HopperExtras hopper_extras(const Product& product, const Config& config, const gemm::Pipeline& pipe) {
   const gemm::Problem& p = product.problem;
   const gemm::Placement& at = p.epilogue.at;
+  const int b_rows = p.b.access == Access::column_vectors ? gemm::panel_columns : config.columns;
   HopperExtras extras{
       .a = with_box(map_input(product), pipe.a_box_rows, pipe.slice_bytes),
-      .b = with_box(map_weights(product), choice.columns / choice.cluster_rows, pipe.slice_bytes),
-      .d = with_box(map_matrix(product, p.n, {p.m, at.row_stride}, at.batch), gemm::kSlabRows,
-                    gemm::slab_row_bytes(product.mode, choice.columns)),
+      .b = with_box(map_weights(product), p.epilogue.gated ? b_rows / 2 : b_rows / config.cluster_rows,
+                    pipe.slice_bytes),
+      .d = with_box(map_matrix(product, p.n, {p.m, at.row_stride}, at.batch), gemm::slab_rows,
+                    gemm::slab_row_bytes(product.mode, config.columns)),
       .pipeline = pipe};
+  if (p.epilogue.gated && config.cluster_rows == 1) extras.b.box[2] = 2;
   extras.a.round_to_tf32 = extras.b.round_to_tf32 = product.mode == Mode::tf32;
   return extras;
 }
@@ -97,55 +99,50 @@ gemm::Problem join_groups(Product product) {
   return p;
 }
 
-/// Sends the product's sums to the workspace, and gives the step that finishes them from there.
-Step divert_to_reduction(Product& product) {
-  gemm::Problem& p = product.problem;
-  const int64_t pitch = round_up(p.n, 4);
-  const gemm::BatchStrides batch{product.batches.inner * (p.m * pitch), p.m * pitch};
-  gemm::Problem reduction = p;
-  reduction.k = p.schedule.splits.value;
-  reduction.a = {.row_stride = pitch, .k_stride = p.schedule.partial_stride, .batch = batch};
-  reduction.schedule = schedule_tiles(product, 1, 4, p.epilogue.access == Access::across_rows ? 32 : 1);
-  p.epilogue = {.at = {.row_stride = pitch, .column_stride = 1, .batch = batch}};
-  return {.area = std::string(kDirectArea),
-          .entry = cat(type_name(product.mode), "_reduce"),
-          .blocks = ceil_div(reduction.schedule.tiles, gemm::kElementwiseThreads),
-          .threads = gemm::kElementwiseThreads,
-          .problem = reduction};
+/// A tile of many slots gets several teams of threads, each of which has up to eight slots to add. How many
+/// depends on k alone, and so a row's bits do not depend on m.
+gemm::Reduction plan_reduction(const Config& config, const gemm::Schedule& schedule) {
+  const gemm::Sharing& sharing = schedule.sharing;
+  const auto wanted = static_cast<unsigned>(ceil_div(schedule.k_blocks, int64_t{8} * sharing.share.value));
+  const int teams = std::min(64, static_cast<int>(std::bit_ceil(wanted)));
+  const int slot_items = sharing.slot_rows * config.columns / 4;
+  return {.tile_rows = config.rows,
+          .row_items = divisor(config.columns / 4),
+          .slot_items = divisor(slot_items),
+          .items = (schedule.tiles - sharing.first_tile) * slot_items,
+          .cta_items = divisor(gemm::elementwise_threads / teams)};
 }
 
-std::string entry_name(Mode mode, const Choice& choice) {
-  switch (choice.family) {
-    case Family::tiled: return cat(to_string(mode), "_tiled_", choice.rows, 'x', choice.columns);
-    case Family::hopper: return cat(to_string(mode), "_hopper_", choice.columns);
-    case Family::gemv: return cat(type_name(mode), "_gemv_", choice.rows);
-    case Family::depthwise: break;
-  }
-  return cat(type_name(mode), "_depthwise");
+Launches launches_of(Piece piece, const Config& config, const Hardware& hardware) {
+  Product& product = piece.staged.product;
+  const Geometry geometry = lay_out(product, config, hardware).value();
+  product.problem.schedule = geometry.schedule;
+  const bool direct = config.family == Family::gemv || config.family == Family::depthwise;
+  Launches launches{
+      .offsets = piece.offsets,
+      .input_copy = piece.staged.input,
+      .weights_copy = piece.staged.weights,
+      .product = {.area = direct ? std::string(direct_area) : to_string(product.mode),
+                  .entry = entry_name(product, config),
+                  .ctas = geometry.ctas,
+                  .threads = geometry.threads,
+                  .cluster = geometry.cluster,
+                  .shared_bytes = geometry.shared_bytes,
+                  .problem = config.family == Family::depthwise ? join_groups(product) : product.problem},
+      .partial_bytes = geometry.partial_bytes};
+  if (geometry.partial_bytes != 0) launches.reduction = plan_reduction(config, geometry.schedule);
+  if (config.family == Family::hopper) launches.hopper = hopper_extras(product, config, geometry.pipeline);
+  return launches;
 }
 
 }  // namespace
 
-Steps steps_for(const Product& product, const Choice& choice, const Target& target) {
-  Staged staged = stage(product, choice.staging).value();
-  const Geometry geometry = lay_out(staged.product, choice, target).value();
-  staged.product.problem.schedule = geometry.schedule;
-
-  Steps steps{
-      .input_copy = staged.input, .weights_copy = staged.weights, .partial_bytes = geometry.partial_bytes};
-  if (geometry.partial_bytes != 0) steps.reduction = divert_to_reduction(staged.product);
-  if (choice.family == Family::hopper)
-    steps.hopper = hopper_extras(staged.product, choice, geometry.pipeline);
-  const bool direct = choice.family == Family::gemv || choice.family == Family::depthwise;
-  steps.product = {
-      .area = direct ? std::string(kDirectArea) : to_string(product.mode),
-      .entry = entry_name(product.mode, choice),
-      .blocks = geometry.blocks,
-      .threads = geometry.threads,
-      .cluster = geometry.cluster,
-      .shared_bytes = geometry.shared_bytes,
-      .problem = choice.family == Family::depthwise ? join_groups(staged.product) : staged.product.problem};
-  return steps;
+std::vector<Launches> launches_for(const Product& product, const Config& config, const Hardware& hardware,
+                                   int64_t most_copied) {
+  std::vector<Launches> launches;
+  for (const Piece& piece : cut_into_pieces(product, config.staging, most_copied))
+    launches.push_back(launches_of(piece, config, hardware));
+  return launches;
 }
 
 }  // namespace barecuda::builtin
