@@ -11,11 +11,11 @@
 namespace barecuda::bench {
 namespace {
 
-constexpr std::size_t kValuePeriod = 262139;
-constexpr std::int64_t kCheckedOutputs = 1024;
-constexpr std::int64_t kMaxOperandSets = 512;
-constexpr std::int64_t kMinLaunches = 12;
-constexpr int kTimedRounds = 7;
+constexpr std::size_t value_period = 262139;
+constexpr std::int64_t checked_outputs = 1024;
+constexpr std::int64_t max_operand_sets = 512;
+constexpr std::int64_t min_launches = 12;
+constexpr int timed_rounds = 7;
 
 template <class Action>
 auto with_element(DType type, const Action& action) {
@@ -25,7 +25,7 @@ auto with_element(DType type, const Action& action) {
 
 /// A step that shares no factor with the size visits every column, whatever the row length.
 std::int64_t sample_step(std::int64_t size) {
-  std::int64_t step = std::max<std::int64_t>(1, size / kCheckedOutputs);
+  std::int64_t step = std::max<std::int64_t>(1, size / checked_outputs);
   while (std::gcd(step, size) != 1) ++step;
   return step;
 }
@@ -42,7 +42,7 @@ double sampled_error(const Gpu& gpu, const AnyView& out, const Contender& conten
 /// Launches enough for the cost of starting a graph to vanish.
 std::int64_t launches_for(const std::vector<OperandSet>& sets) {
   const std::int64_t count = std::ssize(sets);
-  return count == 1 ? 1 : (kMinLaunches + count - 1) / count * count;
+  return count == 1 ? 1 : (min_launches + count - 1) / count * count;
 }
 
 Graph record(const Gpu& gpu, const Contender& contender, const std::vector<OperandSet>& sets) {
@@ -56,16 +56,31 @@ Graph record(const Gpu& gpu, const Contender& contender, const std::vector<Opera
 }  // namespace
 
 RandomValues::RandomValues(const Gpu& gpu, DType type, std::uint32_t seed)
-    : host_(kValuePeriod), device_(AnyView::uninitialized(gpu, type, {kValuePeriod})) {
+    : host_(value_period), device_(AnyView::uninitialized(gpu, type, {value_period})) {
   std::mt19937 random(seed);
   with_element(type, [&]<class T>(T /*unused*/) {
-    std::vector<T> stored(kValuePeriod);
-    for (std::size_t i = 0; i < kValuePeriod; ++i) {
+    std::vector<T> stored(value_period);
+    for (std::size_t i = 0; i < value_period; ++i) {
       stored[i] = T(static_cast<float>(random()) * 0x1p-31F - 1);
       host_[i] = static_cast<float>(stored[i]);
     }
     device_.copy_from(gpu, std::as_bytes(std::span(stored)));
   });
+}
+
+double RandomValues::dot(std::int64_t first, const RandomValues& other, std::int64_t other_first,
+                         std::int64_t count) const {
+  const std::int64_t period = std::ssize(host_);
+  double sum = 0;
+  for (std::int64_t done = 0; done < count;) {
+    const std::int64_t ours = (first + done) % period;
+    const std::int64_t theirs = (other_first + done) % period;
+    const std::int64_t length = std::min({count - done, period - ours, period - theirs});
+    sum = std::transform_reduce(host_.data() + ours, host_.data() + ours + length,
+                                other.host_.data() + theirs, sum, std::plus{}, std::multiplies<double>{});
+    done += length;
+  }
+  return sum;
 }
 
 AnyView RandomValues::make(const Gpu& gpu, std::int64_t count) const {
@@ -140,7 +155,7 @@ std::vector<double> median_times(const Gpu& gpu, const std::vector<Graph>& graph
 
 std::vector<Score> duel(const Gpu& gpu, const RandomOperands& values, const OperandSizes& sizes,
                         const std::vector<Contender>& contenders) {
-  const std::vector<OperandSet> sets = make_sets(gpu, values, sizes, kMaxOperandSets);
+  const std::vector<OperandSet> sets = make_sets(gpu, values, sizes, max_operand_sets);
   const std::vector<std::byte> not_a_number(size_of(values.type), std::byte{0xff});
   std::vector<Graph> graphs;
   std::vector<Score> scores;
@@ -154,7 +169,7 @@ std::vector<Score> duel(const Gpu& gpu, const RandomOperands& values, const Oper
                       .launches = launches_for(sets)});
   }
 
-  const std::vector<double> times = median_times(gpu, graphs, kTimedRounds);
+  const std::vector<double> times = median_times(gpu, graphs, timed_rounds);
   for (std::size_t side = 0; side < scores.size(); ++side)
     scores[side].microseconds = times[side] / static_cast<double>(launches_for(sets));
   return scores;

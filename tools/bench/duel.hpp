@@ -21,6 +21,9 @@ class RandomValues {
   [[nodiscard]] double operator[](std::int64_t index) const {
     return host_[static_cast<std::size_t>(index) % host_.size()];
   }
+  /// The sum of the products of `count` values from `first` on with as many of `other`'s.
+  [[nodiscard]] double dot(std::int64_t first, const RandomValues& other, std::int64_t other_first,
+                           std::int64_t count) const;
   /// The first `count` values, in new device memory.
   [[nodiscard]] AnyView make(const Gpu& gpu, std::int64_t count) const;
 

@@ -14,7 +14,7 @@ namespace {
 
 using detail::Json;
 
-constexpr std::string_view kDefaultShapes =
+constexpr std::string_view default_math_shapes =
 #include "default_shapes.inc"
     ;
 
@@ -104,10 +104,9 @@ bool run_mode(const Gpu& gpu, const std::string& suite, const MathMode& mode,
   return accurate;
 }
 
-cli::Exit run_suite(const std::string& suite, const MathFlags& flags,
-                    std::vector<MathCase> (*cases_of)(const cli::ShapeList&)) {
+cli::Exit run_suite(const std::string& suite, const MathFlags& flags, const CasesOf& cases_of) {
   const std::vector<MathCase> cases =
-      cases_of(flags.shapes.empty() ? cli::parse_shapes(kDefaultShapes, "the default shapes")
+      cases_of(flags.shapes.empty() ? cli::parse_shapes(default_math_shapes, "the default shapes")
                                     : cli::read_shapes(flags.shapes));
   if (cases.empty()) {
     detail::fail(ErrorKind::invalid_file, flags.shapes, " has no \"", suite,
@@ -138,8 +137,7 @@ cli::Exit run_suite(const std::string& suite, const MathFlags& flags,
 
 }  // namespace
 
-cli::Command math_suite_command(const std::string& suite, const std::string& help,
-                                std::vector<MathCase> (*cases_of)(const cli::ShapeList&)) {
+cli::Command math_suite_command(const std::string& suite, const std::string& help, const CasesOf& cases_of) {
   const auto flags = std::make_shared<MathFlags>();
   std::vector<std::string> modes;
   std::ranges::transform(math_modes(), std::back_inserter(modes), &MathMode::name);

@@ -30,7 +30,8 @@ struct MathCase {
   std::function<std::vector<Contender>(const Gpu&, const MathMode&, const RandomOperands&)> contenders;
 };
 
-cli::Command math_suite_command(const std::string& suite, const std::string& help,
-                                std::vector<MathCase> (*cases_of)(const cli::ShapeList&));
+using CasesOf = std::function<std::vector<MathCase>(const cli::ShapeList&)>;
+
+cli::Command math_suite_command(const std::string& suite, const std::string& help, const CasesOf& cases_of);
 
 }  // namespace barecuda::bench

@@ -9,6 +9,7 @@ To add a suite, write a function that gives its `Case`, and list it in SUITES.
 
 import argparse
 import copy
+import functools
 import json
 import statistics
 import warnings
@@ -149,12 +150,27 @@ def conv(shape: Shape, mode: str) -> Case:
     return Case(operands, {f"torch {way[0]}{' fused' * way[1]}": on(*way) for way in ways}, error)
 
 
+def gemm(shape: Shape, mode: str) -> Case:
+    """The plain product only. Give `--peer triton`, or cuBLASLt's time in the report counts where it is less."""
+    import triton_product  # noqa: PLC0415 - only this suite needs Triton
+
+    def operands() -> tuple[torch.Tensor, ...]:
+        return uniform(TYPES[mode], shape["m"], shape["k"]), uniform(TYPES[mode], shape["n"], shape["k"])
+
+    tiles = {f"triton {tile[0]}x{tile[1]}": tile for tile in triton_product.TILES if mode in ("fp16", "bf16")}
+    peers: dict[str, Callable[..., torch.Tensor]] = {
+        name: functools.partial(triton_product.product, tile) for name, tile in tiles.items()
+    }
+    return Case(operands, peers, in_fp64(functional.linear))
+
+
 SUITES: dict[str, Callable[[Shape, str], Case]] = {
     "attention": attention,
     "norm": norm,
     "softmax": softmax,
     "lstm": lstm,
     "conv": conv,
+    "gemm": gemm,
 }
 
 

@@ -39,8 +39,11 @@ Spec parse_case(const std::string& line) {
     Matmul product{.m = number(), .n = number(), .k = number(), .batch = {1, heads}};
     const std::string last = word();
     product.b_transposed = last != "nn";
-    product.bias = last == "gelu";
-    if (product.bias) product.activation = Activation::gelu_erf;
+    product.bias = last == "gelu" || last == "gelu_tanh" || last == "residual";
+    if (last == "gelu") product.activation = Activation::gelu_erf;
+    if (last == "gelu_tanh") product.activation = Activation::gelu_tanh;
+    if (last == "residual") product.beta = 1;
+    if (last == "alpha") product.alpha = 0.125;
     spec = product;
   }
   std::visit(

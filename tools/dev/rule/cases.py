@@ -1,79 +1,60 @@
 #!/usr/bin/env python3
 """usage: cases.py MODE...
 
-Prints the cases that the rule is fitted to: layers of real models, and seeded random ones of the same kinds. The
-benchmark's shapes are left out, so that the benchmark tests the rule.
+Prints the cases that the Hopper rule is fitted to. They are drawn at random from the kinds of layer that models have,
+so that both the benchmarks and the examples test the rule on layers that it has not seen.
 """
 
-import json
 import math
 import random
 import sys
 from collections.abc import Iterator
-from pathlib import Path
-
-# Decoders, encoders and speech models.
-PRODUCTS = """
-1 11008 2048|1 768 768|2 2048 8192|8 3072 1024|12 1024 2816|24 5120 1280|48 2304 768|64 4096 4096|77 512 2048
-197 768 768|256 1280 5120|300 2560 640|577 1024 1024|749 2051 515|1024 1024 1024|3000 512 512|4096 64 1024
-8192 768 3072|12000 320 96|3072 3072 3072|1 3072 3072|3 5120 768|6 1280 1280|20000 96 384
-"""
-CONVOLUTIONS = """
-4 3 320 320 32 3 3 2 1 1|8 96 28 28 96 3 3 1 1 1|2 320 32 32 320 3 3 1 1 1|16 48 64 200 48 3 3 1 1 1
-4 384 1 1500 384 1 3 2 0 1|1 128 20 250 128 3 3 1 1 1
-"""
 
 
-def resnet50(batch: int) -> Iterator[str]:
-    def conv(c: int, side: int, k: int, r: int, stride: int = 1, suffix: str = "") -> str:
-        return f"conv {batch} {c} {side} {side} {k} {r} {r} {stride} {r // 2} {r // 2}{suffix}"
-
-    for width, side in ((64, 56), (128, 28), (256, 14), (512, 7)):
-        if width > 64:
-            yield conv(2 * width, 2 * side, width, 1)
-            yield conv(width, 2 * side, width, 3, 2)
-            yield conv(2 * width, 2 * side, 4 * width, 1, 2)
-        yield conv(4 * width, side, width, 1)
-        yield conv(width, side, width, 3)
-        yield conv(width, side, 4 * width, 1, suffix=" residual")
-
-
-def minilm(length: int) -> Iterator[str]:
-    yield from (f"gemm {length} {rest}" for rest in ("1152 384", "384 384", "1536 384 gelu", "384 1536"))
-    yield f"heads 12 {length} {length} 32 nt"
-    yield f"heads 12 {length} 32 {length} nn"
-
-
-def drawn() -> Iterator[str]:
-    draw = random.Random(1)
+def cases(mode: str) -> Iterator[str]:
+    draw = random.Random(mode)
 
     def size(least: int, most: int, step: int = 1) -> int:
         return max(step, round(least * math.pow(most / least, draw.random()) / step) * step)
 
-    for _ in range(84):
-        yield f"gemm {size(6, 6000)} {size(200, 6000, 64)} {size(256, 6000, 64)}"
-    for _ in range(36):
-        images, channels, height = size(1, 24), size(32, 320, 32), size(10, 80)
-        width, filters = size(10, 60000 // channels), channels * draw.choice((1, 1, 2))
+    def times(count: int) -> range:
+        """FP16 is the mode that most programs use, and BF16 follows it."""
+        return range(math.ceil(count * {"fp16": 1, "fp32": 0.3}.get(mode, 0.25)))
+
+    for _ in times(48):
+        ending = draw.choice(("", "", "", " gelu", " residual", " nn"))
+        yield f"gemm {size(16, 8000)} {size(200, 6000, 64)} {size(256, 6000, 64)}{ending}"
+    for _ in times(80):
+        yield f"gemm {size(100, 9000)} {size(400, 7000, 64)} {size(700, 12000, 64)}{draw.choice(('', '', ' gelu'))}"
+    for _ in times(28):
+        yield f"gemm {size(1, 100)} {size(700, 16000, 64)} {size(700, 12000, 64)}{draw.choice(('', '', '', ' nn'))}"
+    for _ in times(8):
+        yield f"gemm {size(8, 200)} {size(16, 300, 8)} {size(8000, 300000, 64)}"
+    for _ in times(10):
+        yield f"heads {size(8, 3000)} {size(8, 100)} {size(16, 128, 8)} {size(16, 128, 8)} {draw.choice(('nt', 'nn'))}"
+    for _ in times(28):
+        images, channels, height = size(1, 40), size(32, 600, 32), size(6, 60)
+        width, filters = size(6, 40000 // channels), channels * draw.choice((1, 1, 2))
         yield f"conv {images} {channels} {height} {width} {filters} 3 3 {draw.choice((1, 1, 2))} 1 1"
+    for _ in times(28):
+        images, narrow = size(1, 40), size(48, 600, 16)
+        side = max(5, size(2500, 5000) // narrow)
+        if draw.random() < 0.5:
+            yield f"conv {images} {narrow} {side} {side} {4 * narrow} 1 1 1 0 0 residual"
+        else:
+            yield f"conv {images} {4 * narrow} {side} {side} {narrow} 1 1 1 0 0"
+    for _ in times(4):
+        yield f"conv {size(1, 16)} 3 {size(100, 400)} {size(100, 400)} {size(32, 96, 16)} 5 5 2 2 2"
+    for _ in times(70):
+        yield f"gemm {size(100, 2000)} {size(900, 7000, 128)} {size(700, 7000, 128)}"
 
 
-def benchmark() -> set[str]:
-    shapes = json.loads((Path(__file__).resolve().parents[2] / "bench/shapes.json").read_text())
-    return {" ".join([kind, *map(str, row)]) for kind in ("gemm", "conv") for row in shapes[kind]["rows"]}
-
-
-def cases() -> Iterator[str]:
-    for kind, rows in (("gemm", PRODUCTS), ("conv", CONVOLUTIONS)):
-        yield from (f"{kind} {row}" for row in rows.strip().replace("\n", "|").split("|"))
-    yield from drawn()
-    for batch in (1, 32):
-        yield from resnet50(batch)
-    for length in (16, 48, 256):
-        yield from minilm(length)
+def is_quick(mode: str, case: str) -> bool:
+    """The largest products of the TF32 modes would take most of a sweep's time, and are easy to choose for."""
+    words = case.split()
+    return mode in ("fp16", "fp32") or words[0] != "gemm" or math.prod(map(int, words[1:4])) < 6e9
 
 
 if __name__ == "__main__":
-    held_out = benchmark()
-    for mode in sys.argv[1:] or sys.exit(__doc__):
-        print(*(f"{mode} {case}" for case in dict.fromkeys(cases()) if case not in held_out), sep="\n")
+    for name in sys.argv[1:] or sys.exit(__doc__):
+        print(*(f"{name} {case}" for case in cases(name) if is_quick(name, case)), sep="\n")

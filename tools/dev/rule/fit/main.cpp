@@ -16,23 +16,27 @@
 #include "dev/rule/fit/cost_names.hpp"
 #include "math/builtin/choose.hpp"
 #include "math/builtin/estimate.hpp"
+#include "math/builtin/pieces.hpp"
 
 namespace barecuda::rule {
 namespace {
 
 using builtin::Costs;
 
-constexpr builtin::Target kH100{builtin::Generation::sm90a, 132, 227 * 1024};
+constexpr builtin::Hardware h100{};
 
 /// Estimates this close, as logarithms, count as nearly tied, which makes the loss smooth.
-constexpr double kTie = 0.02;
-constexpr double kErrorWeight = 2;
+constexpr double tie_width = 0.02;
+constexpr double error_weight = 3;
+/// An error that all of a case's options share changes no choice. Much of it is the clock, which falls under
+/// load.
+constexpr double bias_weight = 0.2;
 /// Holds a constant near its old value where the times say little about it.
-constexpr double kInertia = 1e-4;
+constexpr double inertia = 1e-4;
 
 struct Timed {
   builtin::Staged staged;
-  builtin::Choice choice;
+  builtin::Config config;
   builtin::Geometry geometry;
   double log_time;
 };
@@ -48,12 +52,14 @@ Cases read_times(std::istream& in) {
   Cases cases;
   for (const auto& [name, of_config] : times) {
     const builtin::Product product = product_of(parse_case(name));
-    for (const builtin::Option& option : builtin::options_for(product, kH100)) {
-      const auto time = of_config.find(to_string(option.choice));
-      if (time == of_config.end()) continue;
-      const builtin::Staged staged = builtin::stage(product, option.choice.staging).value();
-      cases[name].push_back({staged, option.choice, lay_out(staged.product, option.choice, kH100).value(),
-                             std::log(time->second)});
+    for (const auto& [text, time] : of_config) {
+      const std::optional<builtin::Option> option = builtin::option_named(product, h100, text);
+      if (!option) continue;
+      const std::vector<builtin::Piece> pieces = builtin::cut_into_pieces(product, option->config.staging);
+      const builtin::Staged& staged = pieces.front().staged;
+      if (pieces.size() == 1)
+        cases[name].push_back(
+            {staged, option->config, lay_out(staged.product, option->config, h100).value(), std::log(time)});
     }
   }
   if (cases.empty())
@@ -75,23 +81,27 @@ struct Score {
 Score score(const std::vector<Timed>& options, const Costs& costs) {
   std::vector<double> estimates(options.size());
   std::ranges::transform(options, estimates.begin(), [&](const Timed& option) {
-    return std::log(
-        estimate(option.staged, option.choice, option.geometry, kH100, costs, builtin::Neighbours::same));
+    return std::log(fitted_estimate(option.staged, option.config, option.geometry, h100, costs,
+                                    builtin::Neighbours::same));
   });
   const auto chosen = static_cast<std::size_t>(std::ranges::min_element(estimates) - estimates.begin());
   const double fastest = fastest_of(options).log_time;
+  double bias = 0;
+  for (std::size_t i = 0; i < options.size(); ++i) bias += estimates[i] - options[i].log_time;
+  bias /= static_cast<double>(options.size());
   double chances = 0;
   double regrets = 0;
   double errors = 0;
   for (std::size_t i = 0; i < options.size(); ++i) {
-    const double chance = std::exp((estimates[chosen] - estimates[i]) / kTie);
+    const double chance = std::exp((estimates[chosen] - estimates[i]) / tie_width);
     const double behind = options[i].log_time - fastest;
-    const double error = estimates[i] - options[i].log_time;
+    const double error = estimates[i] - options[i].log_time - bias;
     chances += chance;
     regrets += chance * behind * (1 + 4 * behind);
     errors += error * error / (1 + 4 * behind);
   }
-  return {regrets / chances + kErrorWeight * errors / static_cast<double>(options.size()),
+  return {regrets / chances + bias_weight * bias * bias +
+              error_weight * errors / static_cast<double>(options.size()),
           options[chosen].log_time - fastest, chosen};
 }
 
@@ -103,7 +113,7 @@ double mean_over(const Cases& cases, const Costs& costs, double Score::* part) {
 
 /// Scales one constant at a time, by a step that grows while it helps and shrinks when it does not.
 Costs fit(const Cases& cases, int rounds) {
-  Costs costs = builtin::kFittedCosts;
+  Costs costs = builtin::fitted_costs;
   const std::vector<double*> fields = fields_of(costs);
   std::vector<double> steps(fields.size(), 0.2);
   std::vector<double> drifts(fields.size());
@@ -112,7 +122,7 @@ Costs fit(const Cases& cases, int rounds) {
     for (std::size_t i = 0; i < fields.size(); ++i) {
       const double before = std::exchange(*fields[i], *fields[i] * std::exp(steps[i]));
       const double tried = mean_over(cases, costs, &Score::loss);
-      if (tried + kInertia * steps[i] * (2 * drifts[i] + steps[i]) < loss) {
+      if (tried + inertia * steps[i] * (2 * drifts[i] + steps[i]) < loss) {
         loss = tried;
         drifts[i] += steps[i];
         steps[i] = std::clamp(1.6 * steps[i], -0.7, 0.7);
@@ -127,10 +137,10 @@ Costs fit(const Cases& cases, int rounds) {
 
 void list(const Cases& cases) {
   for (const auto& [name, options] : cases) {
-    const Score result = score(options, builtin::kFittedCosts);
+    const Score result = score(options, builtin::fitted_costs);
     const Timed& fastest = fastest_of(options);
     std::printf("%.2f\t%s\t%s\t%s\t%.1f\n", std::exp(result.regret), name.c_str(),
-                to_string(options[result.chosen].choice).c_str(), to_string(fastest.choice).c_str(),
+                to_string(options[result.chosen].config).c_str(), to_string(fastest.config).c_str(),
                 std::exp(fastest.log_time));
   }
 }

@@ -1,8 +1,11 @@
 // Times many configurations of each case on standard input, for `rule_fit` and for work on the kernels.
 //
-// usage: rule_sweep [--simulate] COUNT < CASES > TIMES
+// usage: rule_sweep [--simulate] [--peer] COUNT < CASES > TIMES
 //
 // COUNT configurations of each case are timed. A case that ends in a tab and a configuration runs only that.
+// Each line gives the microseconds, their estimate, and the error against the first line of the case, which
+// with
+// --peer is the vendor engine.
 // With a COUNT of 0 it is launched once and not timed, which suits a profiler.
 #include <barecuda/barecuda.hpp>
 #include <barecuda/testing/simulator.hpp>
@@ -23,8 +26,8 @@ namespace {
 
 using std::int64_t;
 
-constexpr double kGraphMicroseconds = 150;
-constexpr int kRounds = 3;
+constexpr double graph_microseconds = 150;
+constexpr int round_count = 3;
 
 bench::OperandSizes sizes_of(const Matmul& s) {
   const int64_t count = s.batch.inner;
@@ -50,22 +53,20 @@ std::vector<builtin::Option> pick(std::vector<builtin::Option> options, std::siz
 
 /// Successive graphs take successive operands from one ring, so each finds them gone from the L2.
 template <class Planner, class Spec>
-void sweep(const Gpu& gpu, const bench::RandomOperands& values, const std::string& name, const Spec& spec,
+void sweep(const Gpu& gpu, const bench::RandomOperands& values, const std::string& name, Spec spec,
            const std::vector<builtin::Option>& options, bool timed) {
   const std::vector<bench::OperandSet> sets = bench::make_sets(gpu, values, sizes_of(spec), timed ? 96 : 1);
   std::vector<std::optional<PreparedWeights>> prepared(sets.size());
   const Planner planner(gpu);
   const double fastest = options.front().microseconds;
-  const int launches = timed ? std::clamp(static_cast<int>(kGraphMicroseconds / fastest), 2, 24) : 1;
-  bool residual = false;
-  if constexpr (requires { spec.residual; }) residual = spec.residual;
-  const AnyView addend = values.bias.make(gpu, residual ? sizes_of(spec).out : 0);
+  const int launches = timed ? std::clamp(static_cast<int>(graph_microseconds / fastest), 3, 20) : 1;
+  const AnyView addend = values.bias.make(gpu, product_of(spec).adds_c ? sizes_of(spec).out : 0);
 
   std::size_t next = 0;
   std::vector<Graph> graphs;
   std::vector<std::vector<double>> samples;
-  for (const builtin::Option& option : options) {
-    const auto plan = planner.plan(spec, to_string(option.choice));
+  std::vector<std::pair<std::string, double>> labels;
+  const auto record = [&](const auto& plan) {
     for (int i = 0; i < launches; ++i) {
       const std::size_t at = (next + static_cast<std::size_t>(i)) % sets.size();
       if (!prepared[at] || !plan.accepts(*prepared[at])) prepared[at] = plan.prepare(gpu, sets[at].weights);
@@ -80,13 +81,24 @@ void sweep(const Gpu& gpu, const bench::RandomOperands& values, const std::strin
     out.fill(gpu, std::vector(out.element_bytes(), std::byte{0xff}));
     graphs.back().launch(gpu);
     samples.push_back(bench::sample_of(gpu, out));
+  };
+  if (gpu.profile().allows(Library::cublas_lt)) {
+    Spec peer = spec;
+    peer.engine = Engine::vendor;
+    if (peer.math == Math::tf32x3) peer.math = Math::fp32;
+    record(planner.plan(peer));
+    labels.emplace_back("vendor", 0);
+  }
+  for (const builtin::Option& option : options) {
+    labels.emplace_back(to_string(option.config), option.microseconds);
+    record(planner.plan(spec, labels.back().first));
   }
   if (!timed) return;
 
-  const std::vector<double> times = bench::median_times(gpu, graphs, kRounds);
-  for (std::size_t i = 0; i < options.size(); ++i) {
-    std::printf("%s\t%s\t%.2f\t%.2f\t%.0e\n", name.c_str(), to_string(options[i].choice).c_str(),
-                times[i] / launches, options[i].microseconds, bench::relative_error(samples[i], samples[0]));
+  const std::vector<double> times = bench::median_times(gpu, graphs, round_count);
+  for (std::size_t i = 0; i < labels.size(); ++i) {
+    std::printf("%s\t%s\t%.2f\t%.2f\t%.0e\n", name.c_str(), labels[i].first.c_str(), times[i] / launches,
+                labels[i].second, bench::relative_error(samples[i], samples[0]));
   }
   std::fflush(stdout);
 }
@@ -98,10 +110,12 @@ void sweep_all(const Gpu& gpu, std::size_t count) {
     const std::string name = line.substr(0, tab);
     const Spec spec = parse_case(name);
     const builtin::Product product = product_of(spec);
-    auto options = builtin::options_for(product, builtin::target_for(gpu, product.mode));
-    if (tab != std::string::npos) {
-      std::erase_if(options,
-                    [&](const auto& option) { return to_string(option.choice) != line.substr(tab + 1); });
+    const builtin::Hardware hardware = builtin::hardware_of(gpu, product.mode);
+    std::vector<builtin::Option> options;
+    if (tab == std::string::npos) {
+      options = builtin::options_for(product, hardware);
+    } else if (const auto named = builtin::option_named(product, hardware, line.substr(tab + 1))) {
+      options = {*named};
     }
     if (options.empty()) {
       std::cerr << "rule_sweep: nothing runs " << line << '\n';
@@ -124,11 +138,13 @@ void sweep_all(const Gpu& gpu, std::size_t count) {
 int main(int argc, char** argv) try {
   using namespace barecuda;
   const std::vector<std::string> arguments(argv + 1, argv + argc);
-  if (arguments.empty()) throw std::invalid_argument("usage: rule_sweep [--simulate] COUNT < CASES > TIMES");
+  if (arguments.empty())
+    throw std::invalid_argument("usage: rule_sweep [--simulate] [--peer] COUNT < CASES > TIMES");
   std::optional<testing::Simulator> simulator;
-  if (arguments.front() == "--simulate")
-    simulator.emplace(testing::SimulatedMachine{.devices = {{.capability = {9, 0}}}});
-  rule::sweep_all(Gpu::open(0, Profile::driver_only(), simulator ? simulator->options() : Options{}),
+  const auto given = [&](std::string_view flag) { return std::ranges::count(arguments, flag) != 0; };
+  if (given("--simulate")) simulator.emplace(testing::SimulatedMachine{.devices = {{.capability = {9, 0}}}});
+  rule::sweep_all(Gpu::open(0, given("--peer") ? Profile::with_libraries() : Profile::driver_only(),
+                            simulator ? simulator->options() : Options::from_environment()),
                   std::stoull(arguments.back()));
   return 0;
 } catch (const std::exception& error) {
