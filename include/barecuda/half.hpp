@@ -1,3 +1,4 @@
+// The 16-bit floating-point types. They store numbers and have no arithmetic: convert to `float` for that.
 #pragma once
 
 #include <bit>
@@ -8,11 +9,16 @@ namespace barecuda {
 /// IEEE binary16, as storage. Conversion from `float` rounds to nearest even.
 class Half {
  public:
+  /// Leaves the value uninitialised, as for `float`.
   Half() = default;
+  /// Rounds to nearest even. A value that is too large becomes an infinity.
   constexpr explicit Half(float value) noexcept : bits_(narrow(value)) {}
+  /// Reinterprets the bits, without any conversion.
   static constexpr Half from_bits(std::uint16_t bits) noexcept { return std::bit_cast<Half>(bits); }
 
+  /// The encoding: a sign bit, 5 exponent bits and 10 fraction bits.
   [[nodiscard]] constexpr std::uint16_t bits() const noexcept { return bits_; }
+  /// Widens exactly.
   constexpr explicit operator float() const noexcept {
     const std::uint32_t sign = (bits_ & 0x8000U) << 16U;
     const std::uint32_t magnitude = bits_ & 0x7fffU;
@@ -21,6 +27,7 @@ class Half {
     return std::bit_cast<float>(sign |
                                 std::bit_cast<std::uint32_t>(static_cast<float>(magnitude) * 0x1p-24F));
   }
+  /// Compares as `float` does: the two zeros are equal, and a NaN equals nothing.
   friend constexpr bool operator==(Half a, Half b) noexcept {
     return static_cast<float>(a) == static_cast<float>(b);
   }
@@ -55,14 +62,20 @@ class Half {
 /// The upper half of a `float`, as storage. Conversion from `float` rounds to nearest even.
 class BFloat16 {
  public:
+  /// Leaves the value uninitialised, as for `float`.
   BFloat16() = default;
+  /// Rounds to nearest even. A NaN stays a NaN.
   constexpr explicit BFloat16(float value) noexcept : bits_(narrow(std::bit_cast<std::uint32_t>(value))) {}
+  /// Reinterprets the bits, without any conversion.
   static constexpr BFloat16 from_bits(std::uint16_t bits) noexcept { return std::bit_cast<BFloat16>(bits); }
 
+  /// The encoding: a sign bit, 8 exponent bits and 7 fraction bits.
   [[nodiscard]] constexpr std::uint16_t bits() const noexcept { return bits_; }
+  /// Widens exactly.
   constexpr explicit operator float() const noexcept {
     return std::bit_cast<float>(std::uint32_t{bits_} << 16U);
   }
+  /// Compares as `float` does: the two zeros are equal, and a NaN equals nothing.
   friend constexpr bool operator==(BFloat16 a, BFloat16 b) noexcept {
     return static_cast<float>(a) == static_cast<float>(b);
   }

@@ -6,6 +6,7 @@
 
 namespace barecuda {
 
+/// The blocks of a grid along `x`, `y` and `z`. An earlier kernel usually writes it.
 struct GridSize {
   unsigned x = 1;
   unsigned y = 1;

@@ -1,4 +1,4 @@
-// Copies from global to shared memory that pass the registers by (`cp.async`), where the tier has them.
+// Copies from global to shared memory that bypass the registers (`cp.async`), on the tiers that have them.
 #pragma once
 
 #include <barecuda/device/memory.cuh>
@@ -11,7 +11,8 @@ namespace barecuda::device {
 template <int Bytes>
 class AsyncCopy {
  public:
-  /// Unless `real`, it writes zeros and does not read `from`.
+  /// Starts a copy from global to shared memory. If `real` is false, it writes zeros and does not read
+  /// `from`.
   BARECUDA_DEVICE void start(char* to, const char* from, bool real) {
     if constexpr (!is_async) {
       value_ = real ? load_global<Bits<Bytes>>(from) : Bits<Bytes>{};
@@ -24,6 +25,7 @@ class AsyncCopy {
     }
   }
 
+  /// Stores a copy that went through registers, and otherwise does nothing. Pass the `to` that `start` got.
   BARECUDA_DEVICE void finish(char* to) const {
     if constexpr (!is_async) *reinterpret_cast<Bits<Bytes>*>(to) = value_;
   }

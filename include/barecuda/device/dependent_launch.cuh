@@ -4,10 +4,10 @@
 
 #include <barecuda/device/warp.cuh>
 
+#if __CUDA_ARCH__ >= 900
 /// Begins the definition of an entry that may start early. After the name come its `__launch_bounds__`:
 ///
 ///     BARECUDA_DEPENDENT_ENTRY(scale, 256)(const float* x, float* y) { wait_for_earlier_kernels(); ... }
-#if __CUDA_ARCH__ >= 900
 #define BARECUDA_DEPENDENT_ENTRY(name, ...)  \
   extern "C" {                               \
   __device__ char barecuda_dependent_##name; \

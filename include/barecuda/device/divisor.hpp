@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #ifdef __CUDACC__
+/// Marks an inline function that both kernels and host code may call.
 #define BARECUDA_HOST_DEVICE __host__ __device__ __forceinline__
 #else
 #define BARECUDA_HOST_DEVICE inline
@@ -11,6 +12,7 @@
 
 namespace barecuda::device {
 
+/// The `quotient` and `remainder` that `Divisor::divide` returns.
 struct Division {
   int quotient = 0;
   int remainder = 0;
@@ -18,10 +20,12 @@ struct Division {
 
 /// Divides any non-negative int by a fixed positive one with a multiplication, as GPUs have no divider.
 struct Divisor {
-  int value = 1;
-  std::uint32_t multiplier = 1;
-  std::uint32_t shift = 0;
+  int value = 1;                 ///< The number to divide by.
+  std::uint32_t multiplier = 1;  ///< The scaled reciprocal of `value`, which `of` computes.
+  std::uint32_t shift = 0;       ///< The base-2 logarithm of `value`, rounded up.
 
+  /// Prepares division by `value`, which must be positive. Call it on the host, and pass the result to a
+  /// kernel.
   static constexpr Divisor of(int value) {
     const auto wide = static_cast<std::uint64_t>(value);
     std::uint32_t shift = 0;
@@ -30,6 +34,7 @@ struct Divisor {
     return {value, static_cast<std::uint32_t>((excess << 32U) / wide + 1), shift};
   }
 
+  /// The result is exact for every `dividend` that is not negative.
   [[nodiscard]] BARECUDA_HOST_DEVICE Division divide(int dividend) const {
     const auto bits = static_cast<std::uint32_t>(dividend);
     const auto high = static_cast<std::uint32_t>((std::uint64_t{bits} * multiplier) >> 32U);

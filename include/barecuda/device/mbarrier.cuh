@@ -8,19 +8,21 @@ namespace barecuda::device {
 /// Eight aligned bytes of shared memory. A phase ends when all its arrivals and expected bytes have come, and
 /// the next begins at once. Phases are told apart by their parity, which is 0 for the first.
 struct Mbarrier {
-  uint32_t address;
+  uint32_t address;  ///< Where the barrier lies, as `shared_address` gives it.
 
-  /// One thread calls it. `fence_mbarrier_init` and a barrier for the block must come before any use.
+  /// Sets how many arrivals end each phase. One thread calls it. `fence_mbarrier_init` and a barrier for the
+  /// block must follow before any use.
   BARECUDA_DEVICE void init(int arrivals) const {
     asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(address), "r"(arrivals) : "memory");
   }
 
+  /// Counts one arrival in the current phase, and does not wait.
   BARECUDA_DEVICE void arrive() const {
     asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(address) : "memory");
   }
 
-  /// The address may be another block's, from `address_in_block`. It is predicated by hand, which keeps
-  /// branches out of main loops.
+  /// Arrives if `really` is true. The address may be another block's, from `address_in_block`. The
+  /// instruction is predicated, which keeps branches out of main loops.
   BARECUDA_DEVICE void arrive_in_cluster_if(bool really) const {
     asm volatile(
         "{ .reg .pred p; setp.ne.b32 p, %1, 0; @p mbarrier.arrive.shared::cluster.b64 _, [%0]; }" ::"r"(

@@ -17,23 +17,24 @@ template <> struct BitsOf<16> { using Type = uint4; };
 // clang-format on
 }  // namespace detail
 
-/// A type of that size and alignment, which one instruction moves.
+/// A type with a size and alignment of `Bytes` (1, 2, 4, 8 or 16), which one instruction moves.
 template <int Bytes>
 using Bits = typename detail::BitsOf<Bytes>::Type;
 
-/// The 32-bit address that PTX instructions take, of a pointer into shared memory.
+/// Converts a pointer into shared memory to the 32-bit address that PTX instructions take.
 BARECUDA_DEVICE uint32_t shared_address(const void* pointer) {
   return static_cast<uint32_t>(__cvta_generic_to_shared(pointer));
 }
 
-/// The address is in global memory and aligned for `T`. Saying so spares a generic access, which the compiler
-/// would use for a pointer that came in a struct.
+/// Loads from an address that is in global memory and aligned for `T`. This avoids the generic access that
+/// the compiler would use for a pointer that came in a struct.
 template <class T>
 BARECUDA_DEVICE T load_global(const void* address) {
   __builtin_assume(__isGlobal(address));
   return *static_cast<const T*>(address);
 }
 
+/// Stores to an address that is in global memory and aligned for `T`.
 template <class T>
 BARECUDA_DEVICE void store_global(void* address, T value) {
   __builtin_assume(__isGlobal(address));
@@ -49,7 +50,8 @@ BARECUDA_DEVICE float4 load_shared(uint32_t address) {
   return v;
 }
 
-/// Starts a line on its way to L2. It never yields stale data, so it may precede `wait_for_earlier_kernels`.
+/// Starts loading a cache line into L2. It never yields stale data, so it may precede
+/// `wait_for_earlier_kernels`.
 BARECUDA_DEVICE void prefetch_to_l2(const void* address) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }

@@ -1,7 +1,8 @@
 // The warp-level tensor-core instructions. The whole warp must call each of them.
 //
-// An 8 x 8 matrix of 16-bit numbers takes one register a lane: lane l holds row l / 4, columns 2 (l % 4) and
-// the next. A 16 x 16 fragment of A is four of them: top left, bottom left, top right and bottom right.
+// An 8 x 8 matrix of 16-bit numbers takes one register in each lane: lane l holds row l / 4, columns 2 (l %
+// 4) and the next. A 16 x 16 fragment of A is four such matrices: top left, bottom left, top right and bottom
+// right.
 #pragma once
 
 #include <barecuda/device/numbers.cuh>
@@ -20,7 +21,7 @@ BARECUDA_DEVICE void ldmatrix(uint32_t (&to)[4], uint32_t address) {
                : "memory");
 }
 
-/// The same, but each matrix arrives transposed.
+/// Like `ldmatrix`, but each matrix arrives transposed.
 BARECUDA_DEVICE void ldmatrix_transposed(uint32_t (&to)[4], uint32_t address) {
   asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
                : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3])
@@ -29,7 +30,7 @@ BARECUDA_DEVICE void ldmatrix_transposed(uint32_t (&to)[4], uint32_t address) {
 }
 
 #if __CUDA_ARCH__ >= 900
-/// The reverse of `ldmatrix`.
+/// Stores four matrices to shared memory, with addresses as for `ldmatrix`. It needs sm_90.
 BARECUDA_DEVICE void stmatrix(uint32_t address, uint32_t m0, uint32_t m1, uint32_t m2, uint32_t m3) {
   asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(address), "r"(m0),
                "r"(m1), "r"(m2), "r"(m3)

@@ -9,13 +9,15 @@
 
 namespace barecuda::device {
 
+/// The 16-bit stored types, of which a register holds two.
 template <class T>
 concept Number16 = std::is_same_v<T, Half> || std::is_same_v<T, BFloat16>;
 
+/// Every stored type: `float`, `Half` or `BFloat16`.
 template <class T>
 concept Number = Number16<T> || std::is_same_v<T, float>;
 
-/// The two numbers in a register. `x` is the low one, which comes first in memory.
+/// Widens the two numbers in a register. `x` is the low one, which comes first in memory.
 template <Number16 T>
 BARECUDA_DEVICE float2 unpack_pair(uint32_t bits) {
   if constexpr (std::is_same_v<T, BFloat16>) {
@@ -29,6 +31,7 @@ BARECUDA_DEVICE float2 unpack_pair(uint32_t bits) {
   }
 }
 
+/// Rounds two numbers into one register. `low` is the one that comes first in memory.
 template <Number16 T>
 BARECUDA_DEVICE uint32_t pack_pair(float low, float high) {
   uint32_t bits = 0;
@@ -54,7 +57,7 @@ BARECUDA_DEVICE uint32_t pack_pair(float low, float high) {
   return bits;
 }
 
-/// One number from global memory.
+/// Loads one number from global memory, and widens it.
 template <Number T>
 BARECUDA_DEVICE float load_float(const T* from) {
   if constexpr (std::is_same_v<T, float>) {
@@ -64,6 +67,7 @@ BARECUDA_DEVICE float load_float(const T* from) {
   }
 }
 
+/// Rounds one number to `T`, and stores it to global memory.
 template <Number T>
 BARECUDA_DEVICE void store_float(T* to, float value) {
   if constexpr (std::is_same_v<T, float>) {
@@ -73,7 +77,8 @@ BARECUDA_DEVICE void store_float(T* to, float value) {
   }
 }
 
-/// Rounds to TF32, where the tensor cores would truncate the low 13 bits. Below sm_80 it changes nothing.
+/// Rounds the bits of a `float` to TF32, with ties away from zero. Without it the tensor cores truncate the
+/// low 13 bits. Below sm_80 it changes nothing.
 BARECUDA_DEVICE uint32_t round_to_tf32(uint32_t bits) {
 #if __CUDA_ARCH__ >= 800
   asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(bits) : "f"(__uint_as_float(bits)));

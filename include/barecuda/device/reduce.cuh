@@ -7,6 +7,7 @@
 
 namespace barecuda::device {
 
+/// Adds two values. Pass it as the `combine` of a reduction.
 struct Sum {
   template <class T>
   BARECUDA_DEVICE T operator()(T a, T b) const {
@@ -14,7 +15,7 @@ struct Sum {
   }
 };
 
-/// As with `fmaxf` and `fminf`, a NaN loses to any number.
+/// Takes the larger of two values. As with `fmaxf`, a NaN loses to any number.
 struct Max {
   template <class T>
   BARECUDA_DEVICE T operator()(T a, T b) const {
@@ -22,6 +23,7 @@ struct Max {
   }
 };
 
+/// Takes the smaller of two values. As with `fminf`, a NaN loses to any number.
 struct Min {
   template <class T>
   BARECUDA_DEVICE T operator()(T a, T b) const {
@@ -51,9 +53,9 @@ BARECUDA_DEVICE T warp_reduce(T value, Combine combine) {
   return value;
 }
 
-/// Combines the values of a block of whole warps along one axis. Every thread must call it, and gets the
-/// result. `scratch` is shared memory for one `T` a warp. A later call needs other scratch, unless a barrier
-/// lies between the two; calls that alternate between two are therefore safe.
+/// Combines the values of a one-dimensional block of whole warps. Every thread must call it, and gets the
+/// result. `scratch` is shared memory with one `T` for each warp. The next call needs different scratch,
+/// unless a barrier lies between the two. Alternating between two scratch arrays is therefore safe.
 template <class T, class Combine>
 BARECUDA_DEVICE T block_reduce(T value, Combine combine, T* scratch) {
   value = warp_reduce(value, combine);

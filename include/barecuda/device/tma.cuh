@@ -8,21 +8,23 @@ namespace barecuda::device {
 
 /// What a kernel receives for the host's `TensorMap`. Take it as a `const __grid_constant__` parameter.
 struct alignas(64) TmaDescriptor {
-  uint64_t opaque[16];
+  uint64_t opaque[16];  ///< The driver's encoding, which only TMA reads.
 };
 
 /// Makes this thread's stores to shared memory visible to TMA and `wgmma`. A barrier must follow it.
 BARECUDA_DEVICE void fence_async_proxy() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
 
+/// Starts loading the descriptor itself into the cache, so that the first copy does not wait for it.
 BARECUDA_DEVICE void prefetch_descriptor(const TmaDescriptor& map) {
   asm volatile("prefetch.tensormap [%0];" ::"l"(&map) : "memory");
 }
 
 /// Where a load lands, and the barrier on which its bytes complete.
 struct TmaDestination {
-  uint32_t address;  ///< A multiple of 128, and of eight rows if the box is swizzled.
-  Mbarrier barrier;
-  uint16_t blocks = 0;  ///< Not 0: a mask of the cluster's ranks, each of which receives the box.
+  /// The shared-memory address. It is a multiple of 128, and of eight rows if the box is swizzled.
+  uint32_t address;
+  Mbarrier barrier;     ///< Tell it the box's size with `Mbarrier::arrive_expecting`.
+  uint16_t blocks = 0;  ///< Unless it is 0, a mask of the cluster's ranks that each receive the box.
 };
 
 #define BARECUDA_TMA_LOAD(mode, multicast, extra)                                                    \
@@ -54,7 +56,7 @@ BARECUDA_DEVICE void tma_load_im2col(TmaDestination to, const TmaDescriptor& map
 
 #undef BARECUDA_TMA_LOAD
 
-/// Starts a box on its way to L2.
+/// Starts loading the box at `at` into L2.
 BARECUDA_DEVICE void tma_prefetch(const TmaDescriptor& map, int4 at) {
   asm volatile("cp.async.bulk.prefetch.tensor.4d.L2.global [%0, {%1, %2, %3, %4}];" ::"l"(&map), "r"(at.x),
                "r"(at.y), "r"(at.z), "r"(at.w)

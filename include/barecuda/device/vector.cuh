@@ -9,19 +9,19 @@ namespace barecuda::device {
 /// before it converts any. They fill 4, 8 or 16 bytes, and their address is a multiple of that size.
 template <Number T, int Count = 16 / sizeof(T)>
 struct alignas(Count * sizeof(T)) Vector {
-  static constexpr int count = Count;
-  static constexpr int bytes = Count * sizeof(T);
+  static constexpr int count = Count;              ///< The number of elements.
+  static constexpr int bytes = Count * sizeof(T);  ///< The size, which is also the alignment.
   static_assert(bytes == 4 || bytes == 8 || bytes == 16);
 
-  uint32_t words[bytes / 4];
+  uint32_t words[bytes / 4];  ///< The elements' bits, in memory order.
 
-  /// From global memory.
+  /// Loads from an address in global memory that is a multiple of `bytes`.
   BARECUDA_DEVICE static Vector load(const T* from) {
     const auto bits = load_global<Bits<bytes>>(from);
     return reinterpret_cast<const Vector&>(bits);
   }
 
-  /// To global memory.
+  /// Stores to an address in global memory that is a multiple of `bytes`.
   BARECUDA_DEVICE void store(T* to) const { store_global(to, reinterpret_cast<const Bits<bytes>&>(*this)); }
 
   /// Rounds the first `Count` of `values`.
@@ -38,7 +38,8 @@ struct alignas(Count * sizeof(T)) Vector {
     return vector;
   }
 
-  /// The index must be known at compile time, as in an unrolled loop, or the vector leaves the registers.
+  /// Widens one element. The index must be known at compile time, as in an unrolled loop, or the vector
+  /// spills from registers to local memory.
   BARECUDA_DEVICE float operator[](int index) const {
     if constexpr (Number16<T>) {
       const float2 pair = unpack_pair<T>(words[index / 2]);

@@ -12,7 +12,7 @@
 
 namespace barecuda::device {
 
-inline constexpr int warpgroup_size = 4 * warp_size;
+inline constexpr int warpgroup_size = 4 * warp_size;  ///< The threads of a warpgroup.
 
 /// Describes a tile in shared memory whose rows are `row_bytes` (64 or 128) long, with that swizzle. The tile
 /// starts on a multiple of eight rows. A transposed B that is wider than a row goes on in further such tiles,
@@ -48,19 +48,23 @@ BARECUDA_DEVICE void fence_registers(float (&values)[Count]) {
   for (float& value : values) asm volatile("" : "+f"(value)::"memory");
 }
 
+/// The same fence, for a fragment of A.
 template <int Count>
 BARECUDA_DEVICE void fence_registers(uint32_t (&values)[Count]) {
 #pragma unroll
   for (uint32_t& value : values) asm volatile("" : "+r"(value)::"memory");
 }
 
-/// These move registers between the warpgroups of a block (`setmaxnreg`). `Count` is a multiple of 8 from 24
-/// to 256, and the entry needs both launch bounds.
+/// Lowers each thread of this warpgroup to `Count` registers, and frees the rest for the block's other
+/// warpgroups (`setmaxnreg`). `Count` is a multiple of 8 from 24 to 256, and the entry needs both launch
+/// bounds.
 template <int Count>
 BARECUDA_DEVICE void shrink_registers() {
   asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(Count));
 }
 
+/// Raises each thread of this warpgroup to `Count` registers. It waits until `shrink_registers` has freed
+/// enough, and has the same rules.
 template <int Count>
 BARECUDA_DEVICE void grow_registers() {
   asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(Count));
