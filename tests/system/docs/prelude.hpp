@@ -7,6 +7,7 @@
 #include <barecuda/communicator.hpp>
 #include <barecuda/compile.hpp>
 #include <barecuda/context_limits.hpp>
+#include <barecuda/dynamic_kernel.hpp>
 #include <barecuda/growing_tensor.hpp>
 #include <barecuda/managed_tensor.hpp>
 #include <barecuda/ops.hpp>
@@ -34,6 +35,7 @@ extern const bc::TensorView<float> x, w, y, input, output, partial, total, qkv, 
 extern const bc::TensorView<bc::Half> x16, w16, y16, b16, checkpoint_filter, bias, shortcut;
 extern const bc::TensorView<int> running;
 extern const bc::AnyView h, f, qk, kv, q, keys, values, mixed, mixed_rows, frequencies, embeddings, logits;
+extern const bc::AnyView q_bytes, k_codes, k_scales, v_dense, gain;
 extern const bc::TensorView<int> positions, lengths, token, history, count, emits;
 extern const int blank;
 extern const struct Layer {
