@@ -1,5 +1,5 @@
-# Compiles every ```cpp block of the manual. A block with an #include stands alone; any other becomes a function
-# body, which may use the names in prelude.hpp.
+# Compiles every plain ```cpp block of the manual. A block with an #include stands alone; any other becomes a
+# function body, which may use the names in prelude.hpp.
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
 
@@ -30,14 +30,21 @@ target_compile_options(manual_code PRIVATE -O0)
 # A block declares what it shows, whether or not the prelude has that name or anything uses it.
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/blocks.cpp PROPERTIES COMPILE_OPTIONS "-Wno-shadow;-Wno-unused")
 
-# The tutorial's program, exactly as the page shows it.
-set(FOLDER ${CMAKE_CURRENT_BINARY_DIR}/story)
-include(tutorial.cmake)
-add_executable(story ${FOLDER}/main.cpp)
-barecuda_own_target(story)
-target_link_libraries(story PRIVATE barecuda::barecuda)
-target_compile_options(story PRIVATE -O0)
+# The program of a page, exactly as the page shows it.
+function(add_program_of_page target PAGE library)
+  set(FOLDER ${CMAKE_CURRENT_BINARY_DIR}/${target})
+  include(${CMAKE_CURRENT_SOURCE_DIR}/tutorial.cmake)
+  add_executable(${target} ${FOLDER}/main.cpp)
+  barecuda_own_target(${target})
+  target_link_libraries(${target} PRIVATE ${library})
+  target_compile_options(${target} PRIVATE -O0)
+endfunction()
+
+add_program_of_page(readme_app README.md barecuda::barecuda)
+add_program_of_page(story docs/tutorial.md barecuda::barecuda)
+# This page shows the minimal example's kernel project, so that example's images serve it.
+add_program_of_page(saxpy_tutorial docs/first-program.md minimal_kernels)
 
 barecuda_test(tutorial GPU)
 set_property(TARGET test_tutorial PROPERTY SOURCES tutorial_test.cpp)
-add_dependencies(test_tutorial story)
+add_dependencies(test_tutorial readme_app story saxpy_tutorial)

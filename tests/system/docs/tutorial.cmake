@@ -1,13 +1,22 @@
-# Writes out the files that docs/tutorial.md shows, each from the blocks that bear its name.
-# usage: cmake -DFOLDER=... -P tutorial.cmake
-file(READ ${CMAKE_CURRENT_LIST_DIR}/../../../docs/tutorial.md page)
-foreach(name CMakeLists.txt main.cpp)
+# Writes out the files that a page of the manual shows, each from the blocks that bear its name.
+# usage: cmake [-DPAGE=README.md] -DFOLDER=... -P tutorial.cmake
+if(NOT PAGE)
+  set(PAGE docs/tutorial.md)
+endif()
+file(READ ${CMAKE_CURRENT_LIST_DIR}/../../../${PAGE} page)
+string(REGEX MATCHALL "```[a-z]+ [^\n]+" names "${page}")
+list(TRANSFORM names REPLACE "^```[a-z]+ " "")
+list(REMOVE_DUPLICATES names)
+foreach(name IN LISTS names)
   set(text "${page}")
   set(content "")
+  set(gap "")
   while(text MATCHES "```[a-z]+ ${name}\n([^\n]*\n([^`\n][^\n]*\n|\n)*)```(.*)")
-    string(APPEND content "${CMAKE_MATCH_1}\n")
+    string(APPEND content "${gap}${CMAKE_MATCH_1}")
     set(text "${CMAKE_MATCH_3}")
+    set(gap "\n")
   endwhile()
   file(WRITE ${FOLDER}/${name}.new "${content}")
   file(COPY_FILE ${FOLDER}/${name}.new ${FOLDER}/${name} ONLY_IF_DIFFERENT)
+  file(REMOVE ${FOLDER}/${name}.new)
 endforeach()

@@ -1,7 +1,29 @@
+#include "base/file.hpp"
+#include "base/text.hpp"
 #include "interop/safetensors/weights_file.hpp"
 #include "support/rig.hpp"
 
 using namespace barecuda;
+
+namespace {
+
+/// The setting that makes a program use the simulator, or with --gpu the real driver.
+std::string driver() { return "BARECUDA_DRIVER=" + test::Rig().options().driver_path.string(); }
+
+}  // namespace
+
+TEST_CASE("the README's program prints what its comment says") {
+  CHECK_EQ(test::run({"env", driver(), test::built_program("readme_app")}).output, "0.09\n0.24\n0.67\n");
+}
+
+TEST_CASE("the tutorial on kernels shows the minimal example's kernel project, and its program runs") {
+  const std::string page = detail::read_file(test::source_dir() / "docs/first-program.md");
+  for (const std::string name : {"kernels/saxpy.cuh", "kernels/saxpy.cu", "kernels/kernels.json"}) {
+    const std::string file = detail::read_file(test::source_dir() / "docs/examples/minimal" / name);
+    CHECK_MESSAGE(page.find(detail::cat(name, '\n', file, "```")) != std::string::npos, name);
+  }
+  CHECK_EQ(test::run({"env", driver(), test::built_program("saxpy_tutorial")}).output, "3 5 7\n");
+}
 
 TEST_CASE("the tutorial's program writes what its model was built to say") {
   // The one layer adds nothing. Each position then points at the embedding of the token that is to follow.
@@ -30,7 +52,6 @@ TEST_CASE("the tutorial's program writes what its model was built to say") {
   folder.write("model.safetensors", file.content());
   folder.write("merges.txt", "#version: 0.2\nĠ h\nĠh i\n");
 
-  const std::string driver = "BARECUDA_DRIVER=" + test::Rig().options().driver_path.string();
-  CHECK_EQ(test::run({"env", driver, test::built_program("story"), folder.path()}).output, " hi! h\n\n");
+  CHECK_EQ(test::run({"env", driver(), test::built_program("story"), folder.path()}).output, " hi! h\n\n");
   CHECK(test::run({test::built_program("story"), folder.path() / "absent"}).says("cannot read"));
 }
