@@ -1,3 +1,4 @@
+// `AnyView`: device memory with a shape, strides and an element type that is known at run time.
 #pragma once
 
 #include <barecuda/call_site.hpp>
@@ -27,27 +28,32 @@ class BARECUDA_API AnyView {
   static AnyView uninitialized(const Stream& stream, DType type, const Shape& shape,
                                CallSite site = CallSite::here());
 
+  /// The element type. It is `DType::opaque` for a struct.
   [[nodiscard]] DType dtype() const noexcept { return element_.type; }
+  /// The size of one element, which is known even when the type is opaque.
   [[nodiscard]] std::size_t element_bytes() const noexcept { return element_.bytes; }
+  /// The extent of each axis, outermost first.
   [[nodiscard]] const Shape& shape() const noexcept { return shape_; }
-  /// In elements, never negative.
+  /// The step along each axis, in elements. None is negative.
   [[nodiscard]] std::span<const std::int64_t> strides() const noexcept {
     return {strides_.data(), shape_.rank()};
   }
   /// The number of elements.
   [[nodiscard]] std::size_t size() const noexcept { return shape_.size(); }
+  /// Whether it has no elements. A scalar has one.
   [[nodiscard]] bool empty() const noexcept { return size() == 0; }
   /// Whether the elements lie in row-major order with no gaps.
   [[nodiscard]] bool contiguous() const noexcept { return contiguous_; }
+  /// False for a view from `read_only`, and for one whose layout may repeat an element.
   [[nodiscard]] bool writable() const noexcept { return writable_; }
   /// The device address of the first element, for use inside `Stream::enqueue`.
   [[nodiscard]] void* data() const noexcept { return data_; }
-  /// Elements from the first to the last, gaps included.
+  /// The number of elements from the first to the last, with the gaps between them.
   [[nodiscard]] std::size_t span_size() const noexcept;
 
-  /// Indices `begin` up to `end` of one axis, every `step`-th.
+  /// Keeps every `step`-th index of one axis, from `begin` up to but not including `end`.
   [[nodiscard]] AnyView slice(Extent axis, Extent begin, Extent end, Extent step = 1) const;
-  /// One index of an axis, which the result lacks.
+  /// Fixes one axis at `index`. The result has one axis fewer.
   [[nodiscard]] AnyView select(Extent axis, Extent index) const;
   /// Axis `i` of the result is axis `order[i]` of this view.
   [[nodiscard]] AnyView permute(std::initializer_list<Extent> order) const;
@@ -57,7 +63,7 @@ class BARECUDA_API AnyView {
   /// an element, as a stride of 0 does, is read-only.
   [[nodiscard]] AnyView restride(const Shape& shape, std::span<const std::int64_t> strides,
                                  Extent offset = 0) const;
-  /// The bytes of a contiguous view as a flat run of another type.
+  /// Views the bytes of a contiguous view as one axis of another type.
   [[nodiscard]] AnyView reinterpret(DType type) const;
   /// The same view, which `writes()` and every call that would write it then refuse.
   [[nodiscard]] AnyView read_only() const;
@@ -67,7 +73,7 @@ class BARECUDA_API AnyView {
   /// Uploads exactly this view's elements, in row-major order. `host` may be reused on return.
   /// Refused inside a capture.
   void copy_from(const Stream& stream, std::span<const std::byte> host) const;
-  /// Downloads them, and waits. Refused inside a capture.
+  /// Downloads exactly this view's elements, in row-major order, and waits. Refused inside a capture.
   void copy_to(const Stream& stream, std::span<std::byte> host) const;
   /// Sets every element to the bytes of one element.
   void fill(const Stream& stream, std::span<const std::byte> element) const;

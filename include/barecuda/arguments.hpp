@@ -1,3 +1,4 @@
+// Kernel arguments that are more than a scalar or a contiguous tensor.
 #pragma once
 
 #include <barecuda/tensor_view.hpp>
@@ -21,8 +22,8 @@ struct Strided {
 /// The entry may take them as two parameters, or as one of 16 bytes.
 template <class T>
 struct Slice {
-  T* data = nullptr;
-  std::uint64_t size = 0;
+  T* data = nullptr;       ///< The device address of the first element.
+  std::uint64_t size = 0;  ///< The number of elements, not of bytes.
 };
 
 /// Passes a device pointer that barecuda neither orders nor keeps alive, unless `Launch::uses` lists its
@@ -37,6 +38,7 @@ template <class T>
 detail::Strided<TensorView<T>> strided(const TensorView<T>& view) {
   return {view};
 }
+/// The same, for a view whose element type is known at run time.
 inline detail::Strided<AnyView> strided(const AnyView& view) { return {view}; }
 
 }  // namespace barecuda

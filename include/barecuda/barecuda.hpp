@@ -1,15 +1,14 @@
-#pragma once
-
-// The everyday API. The raw tables, barecuda::testing and the headers for other libraries are included by
-// name. Unless a comment says otherwise:
+// Includes the everyday API. Include the operations, the raw tables, `barecuda::testing` and the headers for
+// other libraries by name. These rules hold unless a comment says otherwise:
 //
-// Ordering  A call that takes a `Stream` first enqueues work there, and returns without waiting. Work on
-//           different streams is ordered by the buffers that it touches. A capture records it instead.
-// Threads   Const members may be called from any threads at once, and objects dropped on any, in any order.
-// Errors    A failure throws `Error` or `std::bad_alloc`, and the `Gpu` stays usable. After a kernel's fault,
-//           every call on that device throws `device_fault`.
-// Releases  Programs keep compiling and working. Structs gain fields at their end and enums gain values, so
-//           initialise by name. Namespace `detail`, and the wording of messages and reasons, may change.
+// - Ordering: A call whose first parameter is a `Stream` enqueues work there, and returns without waiting.
+//   Work on different streams is ordered by the buffers that it touches. A capture records it instead.
+// - Threads: Any threads may call const members at once. Objects may be dropped on any thread, in any order.
+// - Errors: A failure throws `Error` or `std::bad_alloc`, and the `Gpu` stays usable. After a kernel's fault,
+//   every call on that device throws `device_fault`.
+// - Releases: Programs keep compiling and working. Structs gain fields at their end and enums gain values, so
+//   initialise by name. Namespace `detail`, and the wording of messages and reasons, may change.
+#pragma once
 
 #include <barecuda/control_flow.hpp>
 #include <barecuda/conv.hpp>

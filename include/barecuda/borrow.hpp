@@ -1,3 +1,4 @@
+// Sharing device memory with another framework without a copy, by address or through DLPack.
 #pragma once
 
 #include <barecuda/any_view.hpp>
@@ -11,11 +12,11 @@ namespace barecuda {
 
 /// Device memory that another framework allocated.
 struct ForeignMemory {
-  void* data = nullptr;
-  DType dtype = DType::f32;
-  Shape shape{};
-  std::vector<std::int64_t> strides{};  ///< In elements. Empty is row-major.
-  bool read_only = false;
+  void* data = nullptr;                 ///< The device address of the first element.
+  DType dtype = DType::f32;             ///< The element type.
+  Shape shape{};                        ///< The extents, outermost first.
+  std::vector<std::int64_t> strides{};  ///< The step along each axis, in elements. Empty means row-major.
+  bool read_only = false;               ///< Makes every call that would write the view refuse it.
   /// Runs once the view, its copies and graphs are gone and their work has finished, on any thread.
   /// Without it, the memory must simply last that long.
   std::function<void()> release{};

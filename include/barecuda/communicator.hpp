@@ -1,3 +1,4 @@
+// Collectives and point-to-point transfers among GPUs, through NCCL.
 #pragma once
 
 #include <array>
@@ -13,11 +14,12 @@ namespace detail {
 class CommunicatorState;
 }
 
+/// How the ranks' elements are combined: their `sum`, `product`, `max`, `min` or `mean`.
 enum class Reduction { sum, product, max, min, mean };
 
 /// Names a group of ranks. One rank creates it, and sends the bytes to the others by any means.
 struct BARECUDA_API CommunicatorId {
-  std::array<std::byte, 128> bytes{};
+  std::array<std::byte, 128> bytes{};  ///< NCCL's `ncclUniqueId`.
   /// Loads NCCL, if the profile allows it.
   static CommunicatorId create(const Gpu& gpu);
 };
@@ -36,10 +38,12 @@ class BARECUDA_API Communicator {
   Communicator& operator=(const Communicator&) = default;
   ~Communicator() = default;
 
+  /// This rank's number, from 0 to `size() - 1`.
   [[nodiscard]] int rank() const noexcept;
+  /// The number of ranks in the group.
   [[nodiscard]] int size() const noexcept;
 
-  /// `output` may be `input`.
+  /// Every rank's `output` receives the reduction of all the ranks' `input`. `output` may be `input`.
   void all_reduce(const Stream& stream, const AnyView& input, const AnyView& output,
                   Reduction reduction = Reduction::sum) const;
   /// `output` holds every rank's `input`, in rank order. `input` may be this rank's part of it.
@@ -50,8 +54,10 @@ class BARECUDA_API Communicator {
   /// Every rank's `data` becomes the root's.
   void broadcast(const Stream& stream, const AnyView& data, Extent root) const;
 
-  /// The stream stalls until the peer receives, so ranks that send to each other must use `exchange`.
+  /// Sends `data` to rank `to`. The stream stalls until that rank receives, so ranks that send to each other
+  /// must use `exchange`.
   void send(const Stream& stream, const AnyView& data, Extent to) const;
+  /// Fills `data` with what rank `from` sends. The stream stalls until it does.
   void receive(const Stream& stream, const AnyView& data, Extent from) const;
   /// A send and a receive that make progress together, as in a ring.
   void exchange(const Stream& stream, const AnyView& sent, Extent to, const AnyView& received,

@@ -1,14 +1,14 @@
+// Branches and loops that a graph decides on the device, with no readback.
+//
+// Both work only inside a capture, may nest, and follow everything recorded before them. `flag` is one
+// element. `body` is called once, to be recorded. It may enqueue kernels, fills and copies, or nothing, but
+// no host callback. A cooperative launch in it needs CUDA 12.6. If it throws, the whole capture fails.
 #pragma once
 
 #include <barecuda/detail/function_ref.hpp>
 #include <barecuda/tensor_view.hpp>
 
 namespace barecuda {
-
-// Branches and loops that a graph decides on the device, with no readback. Both work only inside a capture,
-// may nest, and follow everything recorded before them. `flag` is one element. `body` is called once, to be
-// recorded: it may enqueue kernels, fills and copies, or nothing, but no host callback, and a cooperative
-// launch in it needs CUDA 12.6. Should it throw, the whole capture fails.
 
 /// At each replay, runs the body if the flag is not 0.
 BARECUDA_API void run_if(const Stream& stream, const TensorView<const int>& flag,

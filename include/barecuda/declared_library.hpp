@@ -1,3 +1,4 @@
+// Opening a library that barecuda does not know, under the rules of the profile.
 #pragma once
 
 #include <barecuda/gpu.hpp>
@@ -11,11 +12,13 @@ namespace barecuda {
 
 /// A library that barecuda does not know, to be found and checked like those that it does.
 struct DeclaredLibrary {
+  /// One major version of the library.
   struct File {
-    std::string soname{};
-    Version oldest_driver{};  ///< As a CUDA level.
+    std::string soname{};     ///< The file's name, such as "libcufft.so.11".
+    Version oldest_driver{};  ///< The lowest CUDA level of a driver that can run it.
   };
-  std::string name{};            ///< As in `Profile::declared_libraries`, and its folder in NVIDIA's wheels.
+  /// The name that `Profile::declared_libraries` lists. It is also the library's folder in NVIDIA's wheels.
+  std::string name{};
   std::vector<File> files{};     ///< One for each major version, newest first.
   std::filesystem::path path{};  ///< An exact file, in place of the search. The simulator needs one.
 };

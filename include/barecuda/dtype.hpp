@@ -1,3 +1,4 @@
+// Element types as values, for code that learns a type at run time.
 #pragma once
 
 #include <barecuda/export.hpp>
@@ -19,7 +20,11 @@ struct __nv_bfloat162;
 
 namespace barecuda {
 
-/// An element type known at run time. `opaque` is any other trivially copyable type.
+/// An element type known at run time.
+///
+/// `f32`, `f64`, `f16` and `bf16` are `float`, `double`, `Half` and `BFloat16`. `f8_e4m3` and `f8_e5m2` are
+/// the two kinds of `Float8`. `i8`, `i16`, `i32` and `i64` are signed integers, and `u8`, `u16`, `u32` and
+/// `u64` are unsigned. A `boolean` takes one byte. `opaque` is any other trivially copyable type.
 enum class DType {
   f32,
   f16,
@@ -39,6 +44,7 @@ enum class DType {
   f8_e5m2
 };
 
+/// The enumerator's own name.
 BARECUDA_API std::string_view to_string(DType type) noexcept;
 
 /// Bytes per element; 0 for `opaque`.

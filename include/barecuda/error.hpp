@@ -1,3 +1,4 @@
+// The exception that barecuda throws, its kinds, and the log for failures that cannot be thrown.
 #pragma once
 
 #include <barecuda/export.hpp>
@@ -45,14 +46,19 @@ BARECUDA_API std::string_view to_string(ErrorKind kind) noexcept;
 /// The one exception that barecuda throws, `std::bad_alloc` apart. `what()` names the cause and the cure.
 class BARECUDA_API Error : public std::runtime_error {
  public:
+  /// A refusal by barecuda itself, with no failed call behind it.
   Error(ErrorKind kind, const std::string& message);
+  /// A failure of the driver or library function `call`, which returned `status`.
   Error(ErrorKind kind, const std::string& message, std::string call, int status, std::string status_name);
 
+  /// What went wrong. Act on this, since the wording of `what()` may change between releases.
   [[nodiscard]] ErrorKind kind() const noexcept { return kind_; }
   /// The driver or library function that failed; empty when barecuda itself refused.
   [[nodiscard]] std::string_view call() const noexcept;
   /// What that function returned, or 0.
   [[nodiscard]] int status() const noexcept { return status_; }
+  /// NVIDIA's name for `status()`, such as "CUDA_ERROR_OUT_OF_MEMORY". It is empty when barecuda itself
+  /// refused.
   [[nodiscard]] std::string_view status_name() const noexcept;
   /// True for "there is no GPU here", false for a broken install and for everything else.
   [[nodiscard]] bool is_device_unavailable() const noexcept {

@@ -1,3 +1,4 @@
+// Timing work on the device, and waiting for part of a stream.
 #pragma once
 
 #include <barecuda/export.hpp>
@@ -25,7 +26,7 @@ class BARECUDA_API Event {
 
   /// Whether that work has finished. It never waits.
   [[nodiscard]] bool ready() const;
-  /// Blocks until it has.
+  /// Blocks until that work has finished.
   void synchronize() const;
   /// Device time from `start` to this event. Waits for both, which must be of one GPU.
   [[nodiscard]] std::chrono::duration<double, std::micro> since(const Event& start) const;

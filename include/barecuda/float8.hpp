@@ -1,3 +1,4 @@
+// The 8-bit floating-point types. They store numbers and have no arithmetic: convert to `float` for that.
 #pragma once
 
 #include <bit>
@@ -5,16 +6,21 @@
 
 namespace barecuda {
 
-/// An 8-bit floating number of the OCP standard, as storage. Use it through the two names below. Conversion
-/// from `float` rounds to nearest even, and a number too large becomes infinity, or NaN where there is none.
+/// An 8-bit floating number of the OCP standard, as storage. Use it as `Float8E4M3` or `Float8E5M2`.
 template <unsigned MantissaBits>
 class Float8 {
  public:
+  /// Leaves the value uninitialised, as for `float`.
   Float8() = default;
+  /// Rounds to nearest even. A number that is too large becomes infinity, or NaN in the type that has no
+  /// infinity.
   constexpr explicit Float8(float value) noexcept : bits_(narrow(std::bit_cast<std::uint32_t>(value))) {}
+  /// Reinterprets the bits, without any conversion.
   static constexpr Float8 from_bits(std::uint8_t bits) noexcept { return std::bit_cast<Float8>(bits); }
 
+  /// The encoding: the sign, then the exponent, then the fraction.
   [[nodiscard]] constexpr std::uint8_t bits() const noexcept { return bits_; }
+  /// Widens exactly.
   constexpr explicit operator float() const noexcept {
     const std::uint32_t magnitude = bits_ & 0x7fU;
     std::uint32_t wide = (magnitude << dropped_bits) + (rebias << 23U);
@@ -25,6 +31,7 @@ class Float8 {
     }
     return std::bit_cast<float>((bits_ & 0x80U) << 24U | wide);
   }
+  /// Compares as `float` does: the two zeros are equal, and a NaN equals nothing.
   friend constexpr bool operator==(Float8 a, Float8 b) noexcept {
     return static_cast<float>(a) == static_cast<float>(b);
   }

@@ -1,3 +1,4 @@
+// Reading GGUF files: their metadata, and their dense and quantised tensors.
 #pragma once
 
 #include <barecuda/ops/quantized.hpp>
@@ -24,9 +25,11 @@ class GgufReader;
 /// lives.
 class BARECUDA_API GgufValue {
  public:
-  /// With the numbers that the format gives them.
+  /// The format's own types, with the numbers that it gives them. The integers are `u8`, `i8`, `u16`, `i16`,
+  /// `u32`, `i32`, `u64` and `i64`, and the others are `f32`, `f64`, `boolean`, `string` and `array`.
   enum class Type { u8, i8, u16, i16, u32, i32, f32, boolean, string, array, u64, i64, f64 };
 
+  /// How the file stores the value, which limits what `as` can read it as.
   [[nodiscard]] Type type() const noexcept { return type_; }
 
   /// The value as a `bool`, an integer, a floating number, a `std::string` or `std::string_view`, a
@@ -78,7 +81,7 @@ class BARECUDA_API Gguf : public WeightsFile {
   /// `io`, `invalid_file`, or `unsupported` for another version or a file past the limits in docs/weights.md.
   static Gguf open(const std::filesystem::path& file);
 
-  /// That of the first part.
+  /// Every key and its value. For a split file they are those of the first part.
   [[nodiscard]] const std::map<std::string, GgufValue, std::less<>>& metadata() const noexcept;
   /// A value of the metadata, as `GgufValue::as` reads it. Throws `missing_entry` if there is none.
   template <class T>
@@ -91,18 +94,19 @@ class BARECUDA_API Gguf : public WeightsFile {
     return metadata().contains(key) ? std::optional(get<T>(key)) : std::nullopt;
   }
 
-  /// A tensor in one of the formats of `BlockFormat`, as a matrix whose rows are all its axes but the last.
-  /// Any other type throws `unsupported`.
+  /// Uploads a tensor in one of the formats of `BlockFormat`, as a matrix whose rows are all its axes but the
+  /// last. Any other type throws `unsupported`.
   [[nodiscard]] QuantizedWeights upload_quantized(const Stream& stream, std::string_view name) const;
-  /// Many of them, in the order of their names, at the speed of `load_into`. Beyond their own memory, it
-  /// needs 128 MiB or the size of the largest.
+  /// Uploads many quantised tensors at the speed of `load_into`, and returns them in the order of `names`.
+  /// Beyond their own memory, it needs 128 MiB or the size of the largest.
   [[nodiscard]] std::vector<QuantizedWeights> load_quantized(const Stream& stream,
                                                              std::span<const std::string> names,
                                                              const LoadProgress& progress = {}) const;
 
+  /// What `load` gives for one name: a view if the tensor is dense, and otherwise its quantised matrix.
   using Tensor = std::variant<AnyView, QuantizedWeights>;
-  /// Every tensor by name, as `Safetensors::load` gives them. One of an unsupported type refuses the whole
-  /// load.
+  /// Uploads every tensor, as `Safetensors::load` does. If any has an unsupported type, the whole load is
+  /// refused.
   [[nodiscard]] std::map<std::string, Tensor> load(const Stream& stream, const LoadOptions& options = {},
                                                    CallSite site = CallSite::here()) const;
 

@@ -1,3 +1,4 @@
+// `Gpu`, where every program starts: it opens a device, and captures graphs.
 #pragma once
 
 #include <barecuda/counters.hpp>
@@ -14,8 +15,9 @@
 
 namespace barecuda {
 
+/// How much device memory is free, and how much barecuda holds.
 struct MemoryInfo {
-  std::size_t free_bytes = 0;    ///< On the device, whoever else uses it.
+  std::size_t free_bytes = 0;    ///< What is free on the whole device, which other processes share.
   std::size_t pooled_bytes = 0;  ///< Held by barecuda's pool, live tensors included.
 };
 
@@ -28,12 +30,18 @@ class BARECUDA_API Gpu {
   /// `probe()` reports, with `is_device_unavailable()` where there is simply no GPU.
   static Gpu open(Extent ordinal, const Profile& profile, const Options& options = {});
 
+  /// Lets a `Gpu` be passed wherever a `Stream` is wanted.
   operator const Stream&() const noexcept { return stream_; }
+  /// The stream that it opened with. `Stream::create` makes more.
   [[nodiscard]] const Stream& stream() const noexcept { return stream_; }
 
+  /// The device's properties.
   [[nodiscard]] const DeviceInfo& info() const noexcept;
+  /// Which driver was loaded.
   [[nodiscard]] const DriverInfo& driver() const noexcept;
+  /// The profile that it opened with, which cannot change.
   [[nodiscard]] const Profile& profile() const noexcept;
+  /// The options that it opened with.
   [[nodiscard]] const Options& options() const noexcept;
 
   /// Records all that the calling thread enqueues on this device while `body` runs; none of it runs now.
@@ -45,7 +53,8 @@ class BARECUDA_API Gpu {
   /// Whether the calling thread is inside a capture on this device.
   [[nodiscard]] bool capturing() const noexcept;
 
-  /// Loads and preflights a library now rather than at first use. Throws `forbidden` if the profile lacks it.
+  /// Loads a library and checks its symbols now, rather than at first use. Throws `forbidden` if the profile
+  /// does not allow it.
   LibraryInfo prepare(Library library) const;  // NOLINT(modernize-use-nodiscard)
 
   /// Waits for this `Gpu`'s own stream, not for the whole device.
@@ -53,7 +62,7 @@ class BARECUDA_API Gpu {
   /// Waits for all of barecuda's work on the device, then gives unused device and pinned memory back to the
   /// driver. Refused inside a capture.
   void trim() const;
-  /// Asks the driver, without waiting.
+  /// Asks the driver how much memory is free, without waiting for any work.
   [[nodiscard]] MemoryInfo memory() const;
   /// Totals for the device, whichever of its `Gpu`s did the work.
   [[nodiscard]] Counters counters() const;

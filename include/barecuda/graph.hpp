@@ -1,3 +1,4 @@
+// Work that is recorded once, and replayed with one call.
 #pragma once
 
 #include <barecuda/export.hpp>
@@ -30,7 +31,7 @@ class BARECUDA_API Graph {
   /// graph in place, which is quicker than the rebuild that a different structure needs.
   bool update(const Gpu& gpu, detail::FunctionRef<void()> body) const;  // NOLINT(modernize-use-nodiscard)
 
-  /// As the driver counts them.
+  /// The number of nodes, as the driver counts them.
   [[nodiscard]] std::size_t node_count() const;
   /// Device memory that was allocated inside the capture, which the graph keeps.
   [[nodiscard]] std::size_t allocated_bytes() const;

@@ -1,3 +1,4 @@
+// Graphs for inputs whose shapes vary, within a budget of memory.
 #pragma once
 
 #include <barecuda/detail/function_ref.hpp>
@@ -15,12 +16,13 @@ namespace detail {
 class GraphCacheState;
 }
 
+/// What a `GraphCache` holds now, and what it has done so far.
 struct GraphCacheStats {
-  std::size_t graphs = 0;
+  std::size_t graphs = 0;         ///< The graphs that it holds now.
   std::size_t scratch_bytes = 0;  ///< What the graphs hold together, counting shared memory once.
-  std::uint64_t hits = 0;
-  std::uint64_t captures = 0;
-  std::uint64_t evictions = 0;
+  std::uint64_t hits = 0;         ///< Launches that found their graph.
+  std::uint64_t captures = 0;     ///< Graphs that it has captured.
+  std::uint64_t evictions = 0;    ///< Graphs that it has dropped to make room.
 };
 
 /// One graph for each input shape, captured on first use. The graphs share the memory that their bodies
@@ -28,8 +30,8 @@ struct GraphCacheStats {
 /// A shared handle that is never null, usable from any thread.
 class BARECUDA_API GraphCache {
  public:
-  /// The least recently used graphs go when either limit is passed, or when memory runs out during a capture.
-  /// The newest always stays, even if it alone is over the budget.
+  /// An empty cache. It drops its least recently used graphs when either limit is passed, or when memory runs
+  /// out during a capture. The newest always stays, even if it alone is over the budget.
   GraphCache(const Gpu& gpu, Extent budget_bytes, Extent max_graphs = 256);
   GraphCache(const GraphCache&) = default;
   GraphCache& operator=(const GraphCache&) = default;
@@ -42,6 +44,8 @@ class BARECUDA_API GraphCache {
 
   /// Drops every graph. Replays already enqueued are unaffected.
   void clear() const;
+  /// A snapshot of the counts. Many captures and few hits mean that the keys vary too much, or that the
+  /// budget is too small.
   [[nodiscard]] GraphCacheStats stats() const;
 
  private:

@@ -1,3 +1,4 @@
+// A tensor that grows in place, such as a KV cache.
 #pragma once
 
 #include <barecuda/tensor_view.hpp>
@@ -23,10 +24,10 @@ class GrowingTensor {
   static_assert(!std::is_const_v<T>, "take a TensorView<const T> of a GrowingTensor<T>'s view");
 
  public:
-  /// With no rows and no capacity.
+  /// An empty tensor, with no rows and no capacity.
   GrowingTensor() = default;
-  /// With no rows yet. The capacity may exceed the GPU's memory. Throws `unsupported` if the GPU has no
-  /// virtual memory management.
+  /// Reserves addresses for `capacity`, and has no rows yet. The capacity may exceed the GPU's memory. Throws
+  /// `unsupported` if the GPU has no virtual memory management.
   static GrowingTensor reserve(const Stream& stream, const Shape& capacity) {
     return GrowingTensor(detail::reserve_addresses(stream, detail::element_of<T>, capacity));
   }
@@ -35,7 +36,9 @@ class GrowingTensor {
   GrowingTensor& operator=(GrowingTensor&&) noexcept = default;
   ~GrowingTensor() = default;
 
+  /// The present extent of the first axis.
   [[nodiscard]] std::int64_t rows() const noexcept { return rows_; }
+  /// The shape that it can grow to.
   [[nodiscard]] const Shape& capacity() const noexcept { return reserved_.shape(); }
 
   /// Gives it at least this many rows, and enqueues zeroing the new ones. If it throws `out_of_memory`, or

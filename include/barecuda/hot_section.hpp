@@ -1,3 +1,4 @@
+// A guard that catches transfers, allocations and waits in code that should have none.
 #pragma once
 
 #include <barecuda/export.hpp>
@@ -9,6 +10,7 @@ namespace barecuda {
 /// is allowed. Sections nest; `name` must outlive it.
 class BARECUDA_API HotSection {
  public:
+  /// Begins the section on this thread. `name` appears in refusals, and is not copied.
   [[nodiscard]] explicit HotSection(const char* name = "hot section") noexcept;
   HotSection(const HotSection&) = delete;
   HotSection& operator=(const HotSection&) = delete;

@@ -1,3 +1,4 @@
+// Kernels with checked signatures, and their occupancy.
 #pragma once
 
 #include <barecuda/detail/argument.hpp>
@@ -13,12 +14,13 @@
 
 namespace barecuda {
 
+/// What a loaded kernel needs from the GPU.
 struct KernelInfo {
-  std::string_view name{};  ///< Good while the kernel lives.
-  int registers = 0;
-  int max_threads = 0;  ///< Per block.
-  std::size_t static_shared_bytes = 0;
-  std::size_t local_bytes = 0;    ///< Per thread: spills and stack.
+  std::string_view name{};              ///< The entry's name. It is good while the kernel lives.
+  int registers = 0;                    ///< The registers of each thread.
+  int max_threads = 0;                  ///< The largest block that it can be launched with.
+  std::size_t static_shared_bytes = 0;  ///< Its `__shared__` variables, without `Launch::shared_bytes`.
+  std::size_t local_bytes = 0;          ///< The spills and the stack of each thread.
   bool dependent_launch = false;  ///< The entry declares that it may start before the previous one has ended.
 };
 
@@ -29,6 +31,7 @@ class BARECUDA_API AnyKernel {
   AnyKernel& operator=(const AnyKernel&) = default;
   ~AnyKernel() = default;
 
+  /// Its name, and its use of registers and memory.
   [[nodiscard]] const KernelInfo& info() const noexcept;
   /// How many blocks of this size fit on one SM at once.
   [[nodiscard]] int occupancy(Dim3 block, Extent shared_bytes = 0) const;
@@ -52,6 +55,7 @@ class BARECUDA_API AnyKernel {
   bool whole_slices_;
 };
 
+/// A kernel with the signature `void(Params...)`, which is the only form that is defined.
 template <class Signature>
 class Kernel;
 

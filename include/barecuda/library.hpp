@@ -1,3 +1,4 @@
+// The NVIDIA libraries that a profile can allow.
 #pragma once
 
 #include <barecuda/export.hpp>
@@ -10,6 +11,10 @@
 namespace barecuda {
 
 /// The optional NVIDIA libraries. None is opened unless the `Profile` allows it.
+///
+/// The vendor engine uses `cublas_lt` and `cudnn`, and `cublas` is for your own calls. `nvrtc` and
+/// `nvjitlink` compile and link at run time. `nccl` serves `Communicator`, `curand` serves `fill_uniform` and
+/// `fill_normal`, and `cupti` and `nvtx` serve traces.
 enum class Library { cublas, cublas_lt, cudnn, nvrtc, nvjitlink, nccl, curand, cupti, nvtx };
 
 /// Every value, in the enum's order.
@@ -21,8 +26,8 @@ BARECUDA_API std::string_view to_string(Library library) noexcept;
 
 /// Which copy of a library is in use.
 struct LibraryInfo {
-  std::filesystem::path path{};
-  Version version{};
+  std::filesystem::path path{};  ///< The file that was loaded.
+  Version version{};             ///< What the library reports, or zeros if it reports no version.
 };
 
 }  // namespace barecuda

@@ -1,3 +1,4 @@
+// Handles for your own calls to cuBLAS, cuBLASLt and cuDNN.
 #pragma once
 
 #include <barecuda/export.hpp>
@@ -25,7 +26,8 @@ class BARECUDA_API LibraryHandle {
   LibraryHandle& operator=(LibraryHandle&& other) noexcept;
   ~LibraryHandle();
 
-  /// `get<cublasHandle_t>()`, or with no NVIDIA header `get<raw::blas::Handle>()`.
+  /// The library's handle. Write `get<cublasHandle_t>()`, or with no NVIDIA header
+  /// `get<raw::blas::Handle>()`.
   template <class Handle>
   [[nodiscard]] Handle get() const noexcept {
     return static_cast<Handle>(handle_);

@@ -1,3 +1,4 @@
+// A tensor in managed (unified) memory, which both the host and the GPU can touch.
 #pragma once
 
 #include <barecuda/detail/host_visible.hpp>
@@ -23,7 +24,8 @@ class ManagedTensor : public detail::HostVisibleTensor<T> {
  public:
   /// An empty tensor, of shape [0].
   ManagedTensor() = default;
-  /// With unspecified content. Throws `unsupported` if the GPU has no managed memory, or `out_of_memory`.
+  /// Allocates, and leaves the content unspecified. Throws `unsupported` if the GPU has no managed memory, or
+  /// `out_of_memory`.
   static ManagedTensor uninitialized(const Stream& stream, const Shape& shape,
                                      CallSite site = CallSite::here()) {
     return ManagedTensor(detail::allocate_managed(stream, detail::element_of<T>, shape, site));

@@ -1,3 +1,4 @@
+// What products and convolutions share: precision, activations, and the report of a plan.
 #pragma once
 
 #include <barecuda/any_view.hpp>
@@ -20,20 +21,24 @@ class Planner;
 
 class TuningStore;
 
-/// How FP32 operands are multiplied. Sums accumulate and reduce in FP32 in every mode, and for 16-bit
-/// operands, which take only the default.
+/// How FP32 operands are multiplied. 16-bit operands take only the default. Sums accumulate and reduce in
+/// FP32 for every mode and type.
 enum class Math {
   fp32,    ///< True FP32, whatever the environment says.
   tf32,    ///< Tensor cores, on operands cut to 10 mantissa bits.
   tf32x3,  ///< Close to FP32, from three TF32 products. Built-in engine only.
 };
 
-/// `leaky_relu` multiplies negative numbers by the `negative_slope` that stands beside it in a spec or in
-/// options.
+/// The function that is applied to each result: `none`, `relu`, `silu`, `sigmoid`, `tanh`, the exact GELU
+/// (`gelu_erf`) or its approximation (`gelu_tanh`). `leaky_relu` multiplies negative numbers by the
+/// `negative_slope` of the same spec or options.
 enum class Activation { none, relu, gelu_tanh, gelu_erf, silu, sigmoid, tanh, leaky_relu };
 
+/// @{
+/// The enumerator's own name.
 BARECUDA_API std::string_view to_string(Math math) noexcept;
 BARECUDA_API std::string_view to_string(Activation activation) noexcept;
+/// @}
 
 /// What is added before the activation. Both have the output's type.
 struct Addends {
@@ -41,6 +46,7 @@ struct Addends {
   AnyView residual{};  ///< Laid out as the output is. It may be the output itself.
 };
 
+/// Where a plan's algorithm came from.
 enum class PlanSource {
   rule,    ///< The engine's fixed rule.
   store,   ///< A record of the planner's `TuningStore`.
@@ -49,19 +55,20 @@ enum class PlanSource {
 
 /// What a plan chose, and why.
 struct PlanInfo {
-  Engine engine = Engine::builtin;
+  Engine engine = Engine::builtin;  ///< The engine that runs it.
   /// Names the algorithm in full; a planner builds the same plan from it. Another release of barecuda or of
   /// the library may refuse it, but never takes it for another algorithm.
   std::string config{};
-  PlanSource source = PlanSource::rule;
-  std::string reason{};
-  std::size_t workspace_bytes = 0;   ///< Taken from the pool for each run.
-  std::size_t alignment = 1;         ///< An operand that starts off this many bytes goes through a copy.
+  PlanSource source = PlanSource::rule;  ///< What chose the configuration.
+  std::string reason{};                  ///< Why, in words for a person.
+  std::size_t workspace_bytes = 0;       ///< Working memory, which each run takes from the pool.
+  std::size_t alignment = 1;         ///< An operand whose address is no multiple of this goes through a copy.
   std::vector<std::string> notes{};  ///< Added kernels and copies, and overrides from the environment.
 };
 
+/// The enumerator's own name.
 BARECUDA_API std::string_view to_string(PlanSource source) noexcept;
-/// All of it on one line.
+/// The whole report on one line, for a log.
 BARECUDA_API std::string to_string(const PlanInfo& info);
 
 /// A filter or right-hand matrix in the layout that a plan prefers. It may share the original's memory, so

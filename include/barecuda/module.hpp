@@ -1,3 +1,4 @@
+// Loaded kernel images, and the kernels and variables in them.
 #pragma once
 
 #include <barecuda/artifact.hpp>
@@ -19,11 +20,12 @@ namespace detail {
 class ModuleState;
 }
 
+/// Which image a `Module` holds, and how it was loaded.
 struct ModuleInfo {
-  ArtifactId id{};   ///< For an outside image, the area is its file name or label.
+  ArtifactId id{};   ///< Its identity. For an outside image, the area is its file name or label.
   bool jit = false;  ///< Whether it went through the driver's compiler, or that compiler's cache.
-  std::chrono::duration<double> load_time{};
-  std::vector<std::string> entries{};
+  std::chrono::duration<double> load_time{};  ///< The host's time for loading it, with any compilation.
+  std::vector<std::string> entries{};         ///< The symbols of its kernels.
 };
 
 /// A loaded kernel image. A shared handle that is never null; the image is unloaded once no handle, kernel,
@@ -34,16 +36,20 @@ class BARECUDA_API Module {
   /// bounds-checked before the driver sees them, and are not needed after the call. Throws `forbidden`,
   /// `invalid_image`, or for a file `io`.
   static Module from_file(const Gpu& gpu, const std::filesystem::path& file);
+  /// @{
+  /// Loads an image from memory, by the rules of `from_file`. `label` names it in errors and reports.
   static Module from_bytes(const Gpu& gpu, std::span<const std::byte> image,
                            std::string_view label = "bytes");
   static Module from_bytes(const Gpu& gpu, std::string_view image, std::string_view label = "bytes") {
     return from_bytes(gpu, std::as_bytes(std::span(image)), label);
   }
+  /// @}
 
   Module(const Module&) = default;
   Module& operator=(const Module&) = default;
   ~Module() = default;
 
+  /// Its identity, and the kernels that it holds.
   [[nodiscard]] const ModuleInfo& info() const noexcept;
 
   /// Finds an entry, and checks `Signature`, such as `void(float*, int)` or `decltype(entry)`, against it.

@@ -1,3 +1,4 @@
+// Settings for one run of a program: exact files, limits and aids to debugging.
 #pragma once
 
 #include <barecuda/export.hpp>
@@ -12,13 +13,13 @@ namespace barecuda {
 
 /// An exact file for a library. If it is bad, loading fails; no other copy is tried.
 struct LibraryPath {
-  Library library{};
-  std::filesystem::path path{};
+  Library library{};             ///< The library to override. The profile must still allow it.
+  std::filesystem::path path{};  ///< The file to open.
 };
 
-/// Aids to debugging. Each costs time when on and one predictable branch, in all, when off.
+/// Aids to debugging. Each costs time when it is on. When all are off, they cost one predictable branch.
 struct Tracing {
-  bool wait_after_launch = false;  ///< So that a fault names its kernel.
+  bool wait_after_launch = false;  ///< Waits after each launch, so that a fault names its kernel.
   bool time_work = false;          ///< Keeps device times for `Trace::take`.
   bool allocations = false;        ///< Keeps sizes and call sites for `Trace::take`.
   bool poison_memory = false;      ///< New memory reads as NaN or -1.
@@ -26,17 +27,19 @@ struct Tracing {
 
 /// Choices for one run. They can narrow what the `Profile` allows, never widen it.
 struct BARECUDA_API Options {
-  std::filesystem::path driver_path{};  ///< An exact driver file, or the simulator. Empty searches.
-  std::vector<LibraryPath> library_paths{};
-  std::optional<Tier> tier_limit{};  ///< Leaves higher tiers unused.
-  bool force_jit = false;            ///< Runs PTX even where a cubin fits.
+  /// An exact driver file, or the simulator. If empty, it is searched for.
+  std::filesystem::path driver_path{};
+  std::vector<LibraryPath> library_paths{};  ///< Exact files for libraries, in place of the search.
+  std::optional<Tier> tier_limit{};          ///< Leaves higher tiers unused.
+  bool force_jit = false;                    ///< Runs PTX even where a cubin fits.
   bool sleeping_waits = false;  ///< Host waits sleep instead of spinning: later to wake, but no busy core.
   /// Allocates with `cuMemAlloc`, not from a pool. That starts sooner and keeps no spare memory, but each
   /// allocation is slow and freeing may wait for the GPU. For programs that allocate once.
   bool plain_memory = false;
-  Tracing tracing{};
+  Tracing tracing{};  ///< Aids to debugging, which are all off by default.
 
-  /// Reads the `BARECUDA_*` variables, which nothing else does. A bad value throws `invalid_argument`.
+  /// Reads the `BARECUDA_*` variables, which have no effect unless a program calls this. A bad value throws
+  /// `invalid_argument`.
   static Options from_environment();
 };
 

@@ -1,3 +1,4 @@
+// Page-locked host memory, for copies that do not block.
 #pragma once
 
 #include <barecuda/detail/pinned_bytes.hpp>
@@ -19,7 +20,7 @@ class PinnedBuffer {
  public:
   /// An empty buffer.
   PinnedBuffer() = default;
-  /// `count` elements with unspecified content. Throws `out_of_memory`.
+  /// Allocates `count` elements with unspecified content. Throws `out_of_memory`.
   static PinnedBuffer uninitialized(const Stream& stream, Extent count) {
     return PinnedBuffer(detail::PinnedBytes(stream, count, sizeof(T)));
   }
@@ -28,6 +29,7 @@ class PinnedBuffer {
   PinnedBuffer& operator=(PinnedBuffer&&) noexcept = default;
   ~PinnedBuffer() = default;
 
+  /// The number of elements, not of bytes.
   [[nodiscard]] std::size_t size() const noexcept { return bytes_.size() / sizeof(T); }
   /// Waits for copies into the buffer. The span is good until the next one is enqueued.
   [[nodiscard]] std::span<const T> read() const& {

@@ -1,3 +1,4 @@
+// Finding out whether there is a usable GPU, without opening one.
 #pragma once
 
 #include <barecuda/device_info.hpp>
@@ -12,11 +13,12 @@ namespace barecuda {
 
 /// What opening a GPU would find, as data.
 struct Diagnosis {
-  std::optional<Error> error{};  ///< Why no GPU is usable: what `open` would throw.
-  std::optional<DriverInfo> driver{};
-  std::vector<DeviceInfo> devices{};  ///< Every visible GPU.
-  std::vector<int> usable{};          ///< The ordinals that `open` accepts.
+  std::optional<Error> error{};        ///< Why no GPU is usable: what `open` would throw.
+  std::optional<DriverInfo> driver{};  ///< The driver, if one could be started.
+  std::vector<DeviceInfo> devices{};   ///< Every visible GPU.
+  std::vector<int> usable{};           ///< The ordinals that `open` accepts.
 
+  /// Whether at least one GPU can be opened.
   explicit operator bool() const noexcept { return !usable.empty(); }
 };
 

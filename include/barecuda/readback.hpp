@@ -1,3 +1,4 @@
+// A download that does not block.
 #pragma once
 
 #include <barecuda/pinned.hpp>
@@ -15,13 +16,15 @@ namespace barecuda {
 template <class T>
 class Readback {
  public:
+  /// Enqueues the copy of `source`, and returns at once.
   Readback(const Stream& stream, const TensorView<const T>& source)
       : buffer_(PinnedBuffer<T>::uninitialized(stream, source.size())) {
     source.copy_to(stream, buffer_);
   }
 
+  /// Whether `get()` would return without waiting.
   [[nodiscard]] bool ready() const { return buffer_.ready(); }
-  /// Waits. The elements are in row-major order, and live as long as this object.
+  /// Waits for the copy. The elements are in row-major order, and live as long as this object.
   [[nodiscard]] std::span<const T> get() const& { return buffer_.read(); }
   void get() const&& = delete;
 
@@ -50,6 +53,7 @@ class Readback {
   PinnedBuffer<T> buffer_;
 };
 
+/// Deduces the element type, so that `Readback(gpu, tensor)` needs no template argument.
 template <class T>
 Readback(const Stream&, const TensorView<T>&) -> Readback<std::remove_const_t<T>>;
 

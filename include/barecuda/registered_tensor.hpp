@@ -1,3 +1,4 @@
+// A tensor in host memory that the program already owns.
 #pragma once
 
 #include <barecuda/detail/host_visible.hpp>
@@ -22,14 +23,15 @@ class RegisteredTensor : public detail::HostVisibleTensor<T> {
  public:
   /// An empty tensor, of shape [0].
   RegisteredTensor() = default;
-  /// `host` must hold exactly the shape's elements, and last until it is unregistered; `owner` is kept until
-  /// then. Throws `invalid_argument` if any of it is pinned already, or `unsupported` or `out_of_memory`.
+  /// Registers `host`, which must hold exactly the shape's elements, and last until it is unregistered.
+  /// `owner` is kept until then. Throws `invalid_argument` if any of it is pinned already, or `unsupported`
+  /// or `out_of_memory`.
   static RegisteredTensor of(const Stream& stream, std::span<T> host, const Shape& shape,
                              std::shared_ptr<const void> owner = {}) {
     return RegisteredTensor(detail::register_host(stream, std::as_bytes(host), detail::element_of<T>, shape,
                                                   !std::is_const_v<T>, std::move(owner)));
   }
-  /// As a tensor of one axis.
+  /// Registers `host` as a tensor of one axis.
   static RegisteredTensor of(const Stream& stream, std::span<T> host) {
     return of(stream, host, Shape{host.size()});
   }

@@ -1,3 +1,4 @@
+// A `Gpu` for a program that embeds kernels of its own.
 #pragma once
 
 #include <barecuda/artifact.hpp>

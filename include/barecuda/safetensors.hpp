@@ -1,3 +1,4 @@
+// Reading safetensors files and sharded checkpoints.
 #pragma once
 
 #include <barecuda/weights_file.hpp>
@@ -17,11 +18,11 @@ class BARECUDA_API Safetensors : public WeightsFile {
   /// `model.safetensors.index.json`.
   static Safetensors open_checkpoint(const std::filesystem::path& path);
 
-  /// Where shards disagree, the first has its way.
+  /// The header's `__metadata__`. Where shards disagree, the first one's value is kept.
   [[nodiscard]] const std::map<std::string, std::string>& metadata() const noexcept;
 
-  /// Every tensor by name, at the speed of `load_into`. Each is aligned to 256 bytes. Small ones share
-  /// allocations of up to 4 MiB, which go back with the last of their tensors.
+  /// Uploads every tensor, at the speed of `load_into`. Each is aligned to 256 bytes. Small ones share
+  /// allocations of up to 4 MiB, each of which is freed with the last of its tensors.
   [[nodiscard]] std::map<std::string, AnyView> load(const Stream& stream, const LoadOptions& options = {},
                                                     CallSite site = CallSite::here()) const;
 

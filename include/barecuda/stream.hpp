@@ -1,3 +1,4 @@
+// Queues of device work, which are ordered against each other by the buffers that they touch.
 #pragma once
 
 #include <barecuda/detail/function_ref.hpp>
@@ -25,7 +26,8 @@ class StreamState;
 struct Internals;
 }  // namespace detail
 
-/// Waiting blocks of a `high` stream go onto the GPU first; running ones are not interrupted.
+/// Waiting blocks of a `high` stream go onto the GPU before those of a `normal` one. Running blocks are not
+/// interrupted.
 enum class Priority { normal, high };
 
 /// An ordered queue of device work. Work on different streams is ordered by the buffers that it touches, as
@@ -43,26 +45,32 @@ class BARECUDA_API Stream {
   Stream& operator=(const Stream&) = default;
   ~Stream() = default;
 
-  /// The gate that all device work passes. It binds the context, orders this stream after conflicting work
-  /// on others, gives the buffers to a capture in progress, then calls `submit` with the native stream to
-  /// use. The bodies on one device run one at a time. Other threads' work waits for a body only if it is on
-  /// this stream or conflicts with `uses`. A body may enqueue more, but a wait inside one is refused. `label`
-  /// names the work in traces. An exception from `submit` passes through, and fails a capture in progress.
+  /// @{
+  /// Enqueues work of your own, such as a call to a library, that touches the buffers in `uses`. It binds the
+  /// context, orders this stream after conflicting work on others, gives the buffers to a capture in
+  /// progress, then calls `submit` with the native stream to use. `label` names the work in traces.
+  ///
+  /// On one device, only one `submit` runs at a time. Other threads' work waits for it only if that work is
+  /// on this stream or conflicts with `uses`. `submit` may enqueue more, but a wait inside it is refused. An
+  /// exception from it passes through, and fails a capture in progress.
   void enqueue(std::span<const Use> uses, detail::FunctionRef<void(NativeStream)> submit,
                const char* label = "library call") const;
   void enqueue(std::initializer_list<Use> uses, detail::FunctionRef<void(NativeStream)> submit,
                const char* label = "library call") const {
     enqueue(std::span(uses.begin(), uses.size()), submit, label);
   }
+  /// @}
 
+  /// @{
   /// Runs `function` on a driver thread once earlier work here, and conflicting work on `uses`, has finished;
   /// later work waits for it. A capture records it. It must neither call CUDA nor drop a tensor, and an
-  /// exception from it goes to the log hook. It is destroyed later, on one of the application's threads:
-  /// by a later callback, by `Gpu::trim()` or with the `Gpu`, which it therefore should not own.
+  /// exception from it goes to the log hook. It is destroyed later, on one of the application's threads: by a
+  /// later callback, by `Gpu::trim()` or with the `Gpu`, which it therefore should not own.
   void call_on_host(std::span<const Use> uses, std::function<void()> function) const;
   void call_on_host(std::initializer_list<Use> uses, std::function<void()> function) const {
     call_on_host(std::span(uses.begin(), uses.size()), std::move(function));
   }
+  /// @}
 
   /// Blocks until everything enqueued so far has finished. Refused inside a capture.
   void synchronize() const;
@@ -74,6 +82,7 @@ class BARECUDA_API Stream {
   /// The `Gpu` that it was made for.
   [[nodiscard]] Gpu gpu() const;
 
+  /// Whether both are copies of one handle.
   friend bool operator==(const Stream& a, const Stream& b) noexcept { return a.state_ == b.state_; }
 
  private:

@@ -1,3 +1,4 @@
+// `DeviceTensor`, which allocates and owns device memory.
 #pragma once
 
 #include <barecuda/tensor_view.hpp>
@@ -19,23 +20,24 @@ class DeviceTensor : public TensorView<T> {
   /// An empty tensor, of shape [0].
   DeviceTensor() = default;
 
-  /// With unspecified content.
+  /// Allocates, and leaves the content unspecified.
   static DeviceTensor uninitialized(const Stream& stream, const Shape& shape,
                                     CallSite site = CallSite::here()) {
     return DeviceTensor(detail::allocate(stream, detail::element_of<T>, shape, site));
   }
-  /// With every byte 0.
+  /// Allocates, and enqueues setting every byte to 0.
   static DeviceTensor zeros(const Stream& stream, const Shape& shape, CallSite site = CallSite::here()) {
     return DeviceTensor(detail::allocate_zeros(stream, detail::element_of<T>, shape, site));
   }
-  /// `host` must hold exactly the shape's elements, and may be reused on return. Refused inside a capture.
+  /// Allocates, and copies from the host. `host` must hold exactly the shape's elements, and may be reused on
+  /// return. Refused inside a capture.
   static DeviceTensor upload(const Stream& stream, std::span<const T> host, const Shape& shape,
                              CallSite site = CallSite::here()) {
     DeviceTensor tensor = uninitialized(stream, shape, site);
     tensor.copy_from(stream, host);
     return tensor;
   }
-  /// As a tensor of one axis.
+  /// Uploads `host` as a tensor of one axis.
   template <std::same_as<CallSite> Site = CallSite>  // A template, so that braces always mean a shape.
   static DeviceTensor upload(const Stream& stream, std::span<const T> host, Site site = CallSite::here()) {
     return upload(stream, host, Shape{host.size()}, site);
@@ -45,6 +47,7 @@ class DeviceTensor : public TensorView<T> {
   DeviceTensor& operator=(DeviceTensor&&) noexcept = default;
   ~DeviceTensor() = default;
 
+  /// A copyable view that shares the memory, and keeps it alive.
   [[nodiscard]] TensorView<T> view() const { return *this; }
 
  private:

@@ -1,3 +1,4 @@
+// The host's side of TMA: descriptors through which a kernel copies boxes of a tensor.
 #pragma once
 
 #include <barecuda/detail/argument.hpp>
@@ -11,18 +12,21 @@
 
 namespace barecuda {
 
-/// How a box's rows are permuted in shared memory. Each is named after the widest row that it takes.
+/// How a box's rows are permuted in shared memory to avoid bank conflicts, or `none`. `bytes32`, `bytes64`
+/// and `bytes128` are each named after the widest row that they take.
 enum class Swizzle { none, bytes32, bytes64, bytes128 };
 
+/// What one copy through a `TensorMap` moves, and how it lands in shared memory.
 struct TensorMapOptions {
-  Shape box{};  ///< What one copy moves, with the view's axes in the view's order.
-  Swizzle swizzle = Swizzle::none;
+  Shape box{};                      ///< What one copy moves, with the view's axes in the view's order.
+  Swizzle swizzle = Swizzle::none;  ///< The kernel must address shared memory with the same swizzle.
   bool round_to_tf32 = false;  ///< For `float`: loads round to TF32, where the tensor cores would truncate.
 };
 
 /// What every `TensorMap` holds, whatever its element type.
 class BARECUDA_API AnyTensorMap {
  public:
+  /// The view that it describes, and keeps alive.
   [[nodiscard]] const AnyView& view() const noexcept { return view_; }
   /// The driver's `CUtensorMap`, for a kernel that takes it inside a struct. List `view()` in `Launch::uses`.
   [[nodiscard]] const std::array<std::byte, 128>& bytes() const noexcept { return bytes_; }
@@ -35,9 +39,9 @@ class BARECUDA_API AnyTensorMap {
   AnyView view_;
 };
 
-/// Describes a view to the tensor copy engine (TMA) of compute capability 9.0 and later, and shares ownership
-/// of its memory. In a kernel's signature it stands for a `const __grid_constant__ CUtensorMap`, through
-/// which the kernel reads if `T` is const, and else writes.
+/// Describes a view to the Tensor Memory Accelerator (TMA) of compute capability 9.0 and later, and shares
+/// ownership of its memory. In a kernel's signature it stands for a `const __grid_constant__ CUtensorMap`,
+/// through which the kernel reads if `T` is const, and otherwise writes.
 ///
 /// The kernel's coordinates run from the view's last axis to its first. Outside the view, loads give zeros
 /// and stores are dropped.

@@ -1,3 +1,4 @@
+// Texture objects, for filtered reads and for reads past an edge.
 #pragma once
 
 #include <barecuda/any_view.hpp>
@@ -7,6 +8,7 @@
 
 namespace barecuda {
 
+/// What a coordinate between texels reads.
 enum class TextureFilter {
   point,   ///< The nearest texel.
   linear,  ///< A blend of the nearest two on each axis, with weights in steps of 1/256.
@@ -20,12 +22,13 @@ enum class TextureEdge {
   mirror,  ///< The texture repeated and reflected. It needs normalised coordinates.
 };
 
+/// How a `Texture` turns coordinates into values.
 struct TextureOptions {
   int channels = 1;  ///< With 2 or 4, the view's last axis holds the channels of each texel.
-  TextureFilter filter = TextureFilter::point;
-  std::array<TextureEdge, 3> edges{};   ///< For x, y and z. The view's innermost axis of texels is x.
-  bool normalized_coordinates = false;  ///< Coordinates run from 0 to 1, and not to the extent.
-  bool normalized_values = false;       ///< 8- and 16-bit integers read as floats from 0, or -1, to 1.
+  TextureFilter filter = TextureFilter::point;  ///< Whether neighbouring texels are blended.
+  std::array<TextureEdge, 3> edges{};           ///< For x, y and z. The view's innermost axis of texels is x.
+  bool normalized_coordinates = false;          ///< Coordinates run from 0 to 1, and not to the extent.
+  bool normalized_values = false;  ///< 8- and 16-bit integers read as floats from 0, or -1, to 1.
 };
 
 /// A texture object. Pass it for a kernel's `cudaTextureObject_t`, which is `unsigned long long`; the launch
@@ -51,6 +54,7 @@ class BARECUDA_API Texture {
   /// The handle, for a struct that a kernel takes. List `reads(texture)` in that launch's uses.
   [[nodiscard]] unsigned long long native() const noexcept { return handle_; }
 
+  /// Declares a read of the texels, for `Launch::uses`.
   friend Use reads(const Texture& texture) { return reads(texture.texels_); }
 
  private:

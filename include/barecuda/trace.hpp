@@ -1,3 +1,4 @@
+// Where the device's time and memory go, as a table or a timeline.
 #pragma once
 
 #include <barecuda/call_site.hpp>
@@ -19,11 +20,12 @@ class ActivityLog;
 
 /// What `Options::tracing` or a `CuptiSession` has collected on one `Gpu`.
 struct BARECUDA_API Trace {
+  /// One kernel, copy, fill, library call or replay.
   struct Work {
-    std::string name{};
-    int stream = 0;       ///< Tells streams apart.
-    double start_us = 0;  ///< Device time since the `Gpu` opened, or since the `CuptiSession` began.
-    double duration_us = 0;
+    std::string name{};       ///< The kernel's name, or the label of other work.
+    int stream = 0;           ///< Tells streams apart.
+    double start_us = 0;      ///< Device time since the `Gpu` opened, or since the `CuptiSession` began.
+    double duration_us = 0;   ///< Device time from its start to its end.
     std::string range{};      ///< The `TraceRange`s around it, as in "decoder/layer 3".
     std::string operation{};  ///< The operation that it is part of, such as "linear" or "matmul".
     std::string shape{};      ///< That operation's operands.
@@ -31,15 +33,16 @@ struct BARECUDA_API Trace {
     /// a node, or a wait for the host, cuts a replay in two. It is 0 for work outside a graph.
     std::uint64_t pass = 0;
   };
+  /// One allocation of device memory.
   struct Allocation {
-    std::size_t bytes = 0;
-    CallSite site{};
-    bool live = false;  ///< When the trace was taken.
+    std::size_t bytes = 0;  ///< Its size.
+    CallSite site{};        ///< The line of the program that asked for it.
+    bool live = false;      ///< Whether it was still allocated when the trace was taken.
   };
 
-  std::vector<Work> work{};
-  std::vector<Allocation> allocations{};
-  std::vector<std::string> notes{};  ///< What makes these times inexact or incomplete.
+  std::vector<Work> work{};               ///< It needs `Tracing::time_work`, or a `CuptiSession`.
+  std::vector<Allocation> allocations{};  ///< It needs `Tracing::allocations`.
+  std::vector<std::string> notes{};       ///< What makes these times inexact or incomplete.
 
   /// Waits for the work that `Options::tracing` has traced, and hands over everything since the last call.
   /// A replay counts as one piece of work.
@@ -50,7 +53,7 @@ struct BARECUDA_API Trace {
   /// and a gap inside a pass goes to the piece that ends next.
   [[nodiscard]] std::vector<double> charged_us() const;
 
-  /// Time by range; time by operation, shape and name; bytes by call site; and the notes.
+  /// A report in text: time by range; time by operation, shape and name; bytes by call site; and the notes.
   [[nodiscard]] std::string table() const;
   /// The work as JSON in the Trace Event format, which Perfetto opens.
   [[nodiscard]] std::string timeline() const;

@@ -1,3 +1,4 @@
+// Names for stretches of work, which traces and profilers show.
 #pragma once
 
 #include <barecuda/export.hpp>
@@ -18,6 +19,7 @@ struct Labels;
 /// first. A range allocates nothing and takes no lock; `name` must outlive it.
 class BARECUDA_API TraceRange {
  public:
+  /// Begins the range on this thread. `name` is not copied.
   [[nodiscard]] explicit TraceRange(const char* name) noexcept;
   /// A numbered range, such as "layer 3".
   [[nodiscard]] TraceRange(const char* name, Extent number) noexcept;

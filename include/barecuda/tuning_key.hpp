@@ -1,3 +1,4 @@
+// What a tuned choice is filed under.
 #pragma once
 
 #include <barecuda/artifact.hpp>
@@ -16,15 +17,18 @@ class Gpu;
 struct BARECUDA_API TuningKey {
   std::string operation{};  ///< Such as "matmul/vendor". Start your own with your program's name.
   std::string problem{};    ///< Sizes and layout, without the row count.
-  std::string precision{};
-  std::string provider{};  ///< "nvidia" or "simulator".
-  std::string gpu{};
-  int sm_count = 0;
-  DriverRelease driver{};
+  std::string precision{};  ///< The types and the math mode, such as "fp16".
+  std::string provider{};   ///< "nvidia" or "simulator".
+  std::string gpu{};        ///< The GPU's model, as in `DeviceInfo::name`.
+  int sm_count = 0;         ///< It tells apart the variants and partitions of one model.
+  DriverRelease driver{};   ///< The driver release that the choice was timed under.
   std::map<std::string, std::string> dependencies{};  ///< Library versions and kernel digests, by name.
-  /// Both included. A record serves any key whose range lies within its own. Leave both 0 if nothing varies.
+  /// @{
+  /// The range of row counts, with both ends included. A record serves any key whose range lies within its
+  /// own. Leave both 0 if nothing varies.
   Extent min_rows{};
   Extent max_rows{};
+  /// @}
 
   /// Fills in the provider, the GPU and the driver.
   static TuningKey of(const Gpu& gpu, std::string operation, std::string problem, std::string precision = {});

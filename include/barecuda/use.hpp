@@ -1,3 +1,4 @@
+// The declarations by which work on different streams is ordered.
 #pragma once
 
 #include <barecuda/detail/resource_use.hpp>

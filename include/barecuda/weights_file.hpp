@@ -1,3 +1,4 @@
+// What safetensors and GGUF files share: listing tensors, and loading them into device memory.
 #pragma once
 
 #include <barecuda/dtype.hpp>
@@ -22,36 +23,39 @@ struct MappedWeights;
 
 /// Whether a tensor may be read as another type than the one it is stored in.
 enum class Convert {
-  never,
+  never,   ///< A tensor of another type is refused.
   floats,  ///< Between FP32, FP16 and BF16, to nearest even. A finite value that would overflow is refused.
 };
 
+/// What a file's header says about one tensor.
 struct StoredTensor {
-  std::string name{};
+  std::string name{};           ///< The name to pass to `WeightsFile::upload` and the like.
   std::string type_name{};      ///< As the file spells it, such as "BF16" or "Q4_K".
   DType dtype = DType::opaque;  ///< `opaque` for a type that is quantised, or that barecuda lacks.
-  Shape shape{};
+  Shape shape{};                ///< The extents in elements, outermost first.
 };
 
 /// Is told how many of the stored bytes have been loaded. It is called on the loading thread, the last time
 /// with all of them. An exception from it stops the load, and passes through.
 using LoadProgress = std::function<void(std::size_t done, std::size_t total)>;
 
+/// The conversion and the progress reports for loading a whole file.
 struct LoadOptions {
   /// What FP32, FP16 and BF16 tensors become, by the rules of `Convert::floats`. By default they stay.
   std::optional<DType> floats{};
-  LoadProgress progress{};
+  LoadProgress progress{};  ///< Optional reports, as for a progress bar.
 };
 
+/// The conversion and the progress reports for `WeightsFile::load_into`.
 struct LoadIntoOptions {
-  Convert convert = Convert::never;
-  LoadProgress progress{};
+  Convert convert = Convert::never;  ///< Whether a view may have another type than its stored tensor.
+  LoadProgress progress{};           ///< Optional reports, as for a progress bar.
 };
 
 /// Where one tensor goes. The view has the stored shape, and may be strided.
 struct LoadTarget {
-  std::string name{};
-  AnyView view{};
+  std::string name{};  ///< The tensor's name in the file.
+  AnyView view{};      ///< The device memory to fill.
 };
 
 /// What `Safetensors` and `Gguf` share: named tensors in mapped files, which must not be cut short while they
@@ -63,9 +67,11 @@ class BARECUDA_API WeightsFile {
   WeightsFile& operator=(const WeightsFile&) = default;
   ~WeightsFile() = default;
 
-  /// Sorted by name.
+  /// Every tensor's description, sorted by name.
   [[nodiscard]] std::span<const StoredTensor> tensors() const noexcept;
+  /// Whether there is a tensor of that name. Unlike the other calls, it does not throw if there is none.
   [[nodiscard]] bool contains(std::string_view name) const noexcept;
+  /// One tensor's type and shape, without touching its data.
   [[nodiscard]] const StoredTensor& info(std::string_view name) const;
   /// The stored bytes, good while a copy of this handle lives. They may have any alignment.
   [[nodiscard]] std::span<const std::byte> bytes(std::string_view name) const;
@@ -93,9 +99,9 @@ class BARECUDA_API WeightsFile {
   void upload_into(const Stream& stream, std::string_view name, const AnyView& to,
                    Convert convert = Convert::never) const;
 
-  /// Many tensors at once, into views that must not overlap. Small ones travel together, so this is about as
-  /// fast as one upload of all their bytes. It waits for the stream. Names, shapes and types are checked
-  /// before anything is written, but after an overflow the content of all the views is unspecified.
+  /// Uploads many tensors at once, into views that must not overlap. Small ones travel together, so this is
+  /// about as fast as one upload of all their bytes. It waits for the stream. Names, shapes and types are
+  /// checked before anything is written, but after an overflow the content of all the views is unspecified.
   void load_into(const Stream& stream, std::span<const LoadTarget> targets,
                  const LoadIntoOptions& options = {}) const;
 

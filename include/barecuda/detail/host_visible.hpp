@@ -19,6 +19,7 @@ class HostVisibleTensor : public TensorView<T> {
   HostVisibleTensor(HostVisibleTensor&&) noexcept = default;
   HostVisibleTensor& operator=(HostVisibleTensor&&) noexcept = default;
 
+  /// A copyable view that shares the memory, and keeps it alive.
   [[nodiscard]] TensorView<T> view() const { return *this; }
   /// Waits for the work that writes the tensor. The span is good until more is enqueued.
   [[nodiscard]] std::span<const T> read() const& {

@@ -1,3 +1,4 @@
+// Fused scaled dot-product attention, with causal masks, windows and grouped heads.
 #pragma once
 
 #include <barecuda/any_view.hpp>
@@ -11,19 +12,21 @@
 
 namespace barecuda::ops {
 
-/// The queries are the last tokens of the keys' sequence: query `i` has position `length - queries + i`.
+/// The masks and scaling of `attention`. The queries are the last tokens of the keys' sequence, so query `i`
+/// has position `length - queries + i`.
 struct AttentionOptions {
-  std::optional<float> scale{};  ///< Of the scores. The default is 1 / sqrt(depth).
+  std::optional<float> scale{};  ///< Multiplies the scores. The default is 1 / sqrt(depth).
   bool causal = false;           ///< A query sees no key after its position.
   /// How many of the keys exist: a number, or a tensor with one length for all or one for each index of the
   /// batch. A length is clamped to the views. Keys, values and bias past it may hold anything, even NaN.
   Integers key_lengths = INT64_MAX;
-  /// Not 0: a query sees only keys that are fewer than this many places from its position.
+  /// Unless it is 0, a query sees only the keys that are fewer than this many places from its position.
   Extent window{};
   /// Added to the scaled scores, where minus infinity masks. It has the type of `q`, or is `f32`, and
   /// broadcasts to [batch, heads, queries, keys] as in NumPy.
   AnyView bias{};
-  float softcap = 0;  ///< Not 0: a scaled score `s` becomes `softcap * tanh(s / softcap)`, before the bias.
+  /// Unless it is 0, a scaled score `s` becomes `softcap * tanh(s / softcap)` before the bias is added.
+  float softcap = 0;
 };
 
 /// `out = softmax(scale q kT + bias) v`, without the scores ever reaching memory.

@@ -1,3 +1,4 @@
+// An LSTM layer, in one direction or both.
 #pragma once
 
 #include <barecuda/any_view.hpp>
@@ -10,17 +11,19 @@ struct LstmWeights {
   AnyView input{};           ///< `weight_ih`, of [4 * units, inputs].
   AnyView recurrent{};       ///< `weight_hh`, of [4 * units, units].
   AnyView input_bias{};      ///< `bias_ih`, of [4 * units]. It is optional.
-  AnyView recurrent_bias{};  ///< `bias_hh`, likewise.
+  AnyView recurrent_bias{};  ///< `bias_hh`, of [4 * units]. It is optional.
 };
 
+/// The state that `lstm` carries between calls, and the lengths of its sequences.
 struct LstmOptions {
-  /// The state, of [directions, batch, units]. It is read at the start and written at the end, so a stream of
-  /// calls continues one sequence. One that is left out starts as zeros.
+  /// The hidden state, of [directions, batch, units]. It is read at the start and written at the end, so a
+  /// series of calls continues one sequence. If it is left out, it starts as zeros.
   AnyView hidden{};
-  AnyView cell{};          ///< It may be `f32` beside 16-bit operands.
-  AnyView lengths{};       ///< The steps of each sequence. Later ones give zeros, and leave the state alone.
-  bool reversed = false;   ///< A lone direction runs from the last step to the first.
-  Math math = Math::fp32;  ///< Of the products that run on the math engines.
+  AnyView cell{};  ///< The cell state, used as `hidden` is. It may be `f32` beside 16-bit operands.
+  /// The number of steps in each sequence. Later steps give zeros, and leave the state alone.
+  AnyView lengths{};
+  bool reversed = false;   ///< With one direction, it runs from the last step to the first.
+  Math math = Math::fp32;  ///< The precision of the products that run on the math engines.
 };
 
 /// One layer over `x` of [batch, steps, inputs], giving [batch, steps, units]. `x`, the two matrices,

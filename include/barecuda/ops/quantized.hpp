@@ -1,3 +1,4 @@
+// Quantised weights in GGUF's block formats, FP8 or INT8, and the operations that take them.
 #pragma once
 
 #include <barecuda/any_view.hpp>
@@ -15,18 +16,23 @@ namespace detail {
 struct QuantizedMatrix;
 }
 
-/// GGUF's formats, in which a row is a run of blocks, each with its own scales.
+/// GGUF's formats, in which a row is a run of blocks, each with its own scales. The first digit is the bits
+/// of a weight. `q8_0`, `q4_0` and `q5_0` have blocks of 32 weights with a scale, to which `q4_1` and `q5_1`
+/// add an offset. `q4_k`, `q5_k` and `q6_k` have blocks of 256.
 enum class BlockFormat { q8_0, q4_0, q4_1, q5_0, q5_1, q4_k, q5_k, q6_k };
 
+/// How many `weights` one block holds, and how many `bytes` it takes in a GGUF file.
 struct BlockSize {
   std::size_t weights = 0;
   std::size_t bytes = 0;
 };
 
-/// Both give nothing for a value that is no enumerator.
+/// The format's name. It is empty for a value that is no enumerator.
 BARECUDA_API std::string_view to_string(BlockFormat format) noexcept;
+/// The size of one block. Both fields are 0 for a value that is no enumerator.
 BARECUDA_API BlockSize block_size(BlockFormat format) noexcept;
 
+/// How `QuantizedWeights::from_codes` matches scales to codes.
 struct CodesOptions {
   /// The rows and columns that share a scale, such as {128, 128}. The columns are a multiple of 32, and the
   /// last block along each axis may be cut short. Leave it out for one scale, or one for each row.
@@ -44,23 +50,27 @@ class BARECUDA_API QuantizedWeights {
   /// An empty matrix, of shape [0, 0].
   QuantizedWeights() = default;
 
-  /// From `u8` bytes on the device, as a GGUF file stores a matrix of that `shape`. The view may have any
-  /// shape of the right size.
+  /// Makes a matrix from `u8` bytes on the device, laid out as a GGUF file stores one of that `shape`. The
+  /// view may have any shape of the right size.
   static QuantizedWeights from_blocks(const Stream& stream, const AnyView& blocks, BlockFormat format,
                                       const Shape& shape);
-  /// `codes` of [n, k], which are `i8` or `f8_e4m3`, times floating `scales`. Those are one element, [n],
-  /// [n, 1], or a matrix with an element for each block.
+  /// Makes the matrix of `codes` times `scales`. The codes are [n, k], and `i8` or `f8_e4m3`. The scales are
+  /// floating, and are one element, [n], [n, 1], or a matrix with an element for each block.
   static QuantizedWeights from_codes(const Stream& stream, const AnyView& codes, const AnyView& scales,
                                      const CodesOptions& options = {});
 
-  /// The rows of each part in turn, as for packed q, k and v, or for a gate and its up projection. It copies
+  /// @{
+  /// Stacks the rows of the parts, as for packed q, k and v, or for a gate and its up projection. It copies
   /// nothing, and the formats may differ. The parts share k, and all but the last have a multiple of 16 rows.
   static QuantizedWeights join(std::span<const QuantizedWeights> parts);
   static QuantizedWeights join(std::initializer_list<QuantizedWeights> parts) {
     return join(std::span(parts.begin(), parts.size()));
   }
+  /// @}
 
+  /// [n, k], which counts weights and not bytes.
   [[nodiscard]] Shape shape() const;
+  /// Whether it holds no weights, as after default construction.
   [[nodiscard]] bool empty() const { return shape().size() == 0; }
   /// The device memory that it holds.
   [[nodiscard]] std::size_t bytes() const noexcept;
@@ -77,7 +87,8 @@ namespace ops {
 [[nodiscard]] BARECUDA_API QuantizedWeights quantize(const Stream& stream, const AnyView& weights,
                                                      BlockFormat format);
 
-/// `out` is [n, k]. Each value is worked out in FP32, and rounded once to the type of `out`.
+/// Writes the weights to a dense matrix. `out` is [n, k]. Each value is worked out in FP32, and rounded once
+/// to the type of `out`.
 BARECUDA_API void dequantize(const Stream& stream, const QuantizedWeights& weights, const AnyView& out);
 
 /// `out[i] = table[indices[i]]`, with the values of `dequantize`. Indices of [listed...] give

@@ -1,12 +1,14 @@
+// Reading and writing the rows of a table by index, as for embeddings and caches.
 #pragma once
 
 #include <barecuda/any_view.hpp>
 
 namespace barecuda::ops {
 
+/// Which axis `gather_rows` and `scatter_rows` index.
 struct RowsOptions {
-  /// The axis of the table that the indices choose along. Axes before it are batches, and the indices have
-  /// them too, each in full or as 1.
+  /// The axis of the table that the indices choose along. Axes before it are batches. The indices have those
+  /// too, each with the same extent or with 1.
   Extent axis = 0;
 };
 

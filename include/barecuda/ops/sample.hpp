@@ -1,3 +1,4 @@
+// Drawing tokens from logits, with temperature, top-k and top-p.
 #pragma once
 
 #include <barecuda/any_view.hpp>
@@ -5,11 +6,14 @@
 
 namespace barecuda::ops {
 
+/// How `sample` shapes the distribution, and seeds its draws.
 struct SampleOptions {
   float temperature = 1;  ///< Divides the logits. At 0 the result is `argmax`.
   Extent top_k = 0;       ///< Only this many of the likeliest tokens may be drawn: 0 for all, or up to 1024.
-  float top_p = 1;        ///< And of those, the fewest likeliest whose probabilities add up to this.
-  /// A tensor has the first axes of `out`, each in full or as 1. Rows draw independently even with one seed.
+  /// Of the tokens that `top_k` leaves, only the fewest likeliest whose probabilities add up to this may be
+  /// drawn.
+  float top_p = 1;
+  /// A number, or a tensor with the leading axes of `out`. Rows draw independently even if they share a seed.
   Integers seed = 0;
   Integers offset = 0;  ///< Each offset gives new draws. In a loop, pass the positions.
 };

@@ -1,9 +1,11 @@
+// Softmax and its logarithm, along the last axis.
 #pragma once
 
 #include <barecuda/any_view.hpp>
 
 namespace barecuda::ops {
 
+/// The scale of `softmax` and `log_softmax`, which is the inverse of a temperature.
 struct SoftmaxOptions {
   float scale = 1;  ///< Multiplies `x` first. It must be positive and finite.
 };

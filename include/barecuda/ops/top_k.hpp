@@ -1,3 +1,4 @@
+// The greatest elements of each row, with their indices.
 #pragma once
 
 #include <barecuda/any_view.hpp>

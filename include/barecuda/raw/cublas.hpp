@@ -1,3 +1,5 @@
+// The classic cuBLAS API, for applications that borrow a `LibraryHandle`. barecuda's own products go through
+// cuBLASLt.
 #pragma once
 
 #include <barecuda/export.hpp>
@@ -6,7 +8,6 @@
 
 struct cublasContext;
 
-// barecuda's own products go through cuBLASLt. This table serves applications that borrow a cuBLAS handle.
 // clang-format off
 #define BARECUDA_CUBLAS_STATUSES(E) \
   E(success, CUBLAS_STATUS_SUCCESS, 0) \
@@ -51,6 +52,7 @@ class Gpu;
 
 namespace barecuda::raw {
 
+/// The handle and enums of cublas_api.h.
 namespace blas {
 using Handle = cublasContext*;
 enum class Status : int { BARECUDA_CUBLAS_STATUSES(BARECUDA_RAW_ENUMERATOR) };
@@ -59,6 +61,7 @@ enum class MathMode : int { BARECUDA_CUBLAS_MATH_MODES(BARECUDA_RAW_ENUMERATOR) 
 enum class PointerMode : int { BARECUDA_CUBLAS_POINTER_MODES(BARECUDA_RAW_ENUMERATOR) };
 }  // namespace blas
 
+/// The cuBLAS functions. Get the table from `raw::cublas`.
 struct Cublas {
   BARECUDA_RAW_TABLE(BARECUDA_CUBLAS_FUNCTIONS)
 };

@@ -1,3 +1,4 @@
+// cuBLASLt, through which the vendor engine multiplies matrices.
 #pragma once
 
 #include <barecuda/raw/cublas.hpp>
@@ -115,6 +116,7 @@ struct cublasLtContext;
 
 namespace barecuda::raw {
 
+/// The handles, structs and enums of cublasLt.h.
 namespace lt {
 using Handle = cublasLtContext*;
 struct Operation;
@@ -141,17 +143,21 @@ enum class PreferenceAttribute : int { BARECUDA_CUBLAS_LT_PREFERENCE_ATTRIBUTES(
 enum class Capability : int { BARECUDA_CUBLAS_LT_CAPABILITIES(BARECUDA_RAW_ENUMERATOR) };
 enum class Setting : int { BARECUDA_CUBLAS_LT_SETTINGS(BARECUDA_RAW_ENUMERATOR) };
 
+/// The bits of `cublasLtEpilogue_t`.
 namespace epilogue {
 enum : std::uint32_t { BARECUDA_CUBLAS_LT_EPILOGUE_BITS(BARECUDA_RAW_ENUMERATOR) };
 }
+/// The bits of `cublasLtReductionScheme_t`.
 namespace reduction {
 enum : std::uint32_t { BARECUDA_CUBLAS_LT_REDUCTION_BITS(BARECUDA_RAW_ENUMERATOR) };
 }
+/// The bits of `cublasLtNumericalImplFlags_t`.
 namespace numerics {
 enum : std::uint64_t { BARECUDA_CUBLAS_LT_NUMERIC_BITS(BARECUDA_RAW_ENUMERATOR) };
 }
 }  // namespace lt
 
+/// The cuBLASLt functions. Get the table from `raw::cublas_lt`.
 struct CublasLt {
   BARECUDA_RAW_TABLE(BARECUDA_CUBLAS_LT_FUNCTIONS)
 };

@@ -1,3 +1,4 @@
+// cuDNN 9's backend API, through which the vendor engine convolves.
 #pragma once
 
 #include <barecuda/export.hpp>
@@ -8,7 +9,6 @@
 
 struct cudnnContext;
 
-// cuDNN 9's backend API.
 // clang-format off
 #define BARECUDA_CUDNN_FUNCTIONS(X) \
   X(get_property, cudnnGetProperty, required, dnn::Status, (int, int*)) \
@@ -33,10 +33,12 @@ class Gpu;
 
 namespace barecuda::raw {
 
+/// The handles and enums of cuDNN's backend API.
 namespace dnn {
 using Handle = cudnnContext*;
 }
 
+/// The cuDNN functions. Get the table from `raw::cudnn`.
 struct Cudnn {
   BARECUDA_RAW_TABLE(BARECUDA_CUDNN_FUNCTIONS)
 };

@@ -1,3 +1,4 @@
+// The enums of cuDNN's backend API, with the values that barecuda uses.
 #pragma once
 
 #include <barecuda/raw/table.hpp>

@@ -1,3 +1,4 @@
+// The activity and callback APIs of CUPTI, through which a `CuptiSession` times kernels.
 #pragma once
 
 #include <barecuda/raw/driver_types.hpp>
@@ -69,6 +70,7 @@ struct CUpti_Subscriber_st;
 
 namespace barecuda::raw {
 
+/// CUPTI's enums, callbacks and records.
 namespace cupti {
 
 enum class Status : int { BARECUDA_CUPTI_STATUSES(BARECUDA_RAW_ENUMERATOR) };
@@ -133,6 +135,7 @@ struct KernelRecord {
   std::uint32_t graph = 0;
 };
 
+/// The record of a copy. A fill's record is the same, except that it has no `direction`.
 /// A copy's record, or but for `direction` a fill's.
 struct MemoryRecord {
   ActivityKind kind{};
@@ -151,6 +154,7 @@ struct MemoryRecord {
 
 }  // namespace cupti
 
+/// The CUPTI functions that a `CuptiSession` calls.
 struct Cupti {
   BARECUDA_RAW_TABLE(BARECUDA_CUPTI_FUNCTIONS)
 };

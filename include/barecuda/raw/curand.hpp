@@ -1,3 +1,4 @@
+// The host API of cuRAND, behind `fill_uniform` and `fill_normal`.
 #pragma once
 
 #include <barecuda/raw/driver_types.hpp>
@@ -36,12 +37,14 @@ struct curandGenerator_st;
 
 namespace barecuda::raw {
 
+/// The generator handle and enums of curand.h.
 namespace rng {
 using Generator = curandGenerator_st*;
 enum class Status : int { BARECUDA_CURAND_STATUSES(BARECUDA_RAW_ENUMERATOR) };
 enum class Algorithm : int { BARECUDA_CURAND_ALGORITHMS(BARECUDA_RAW_ENUMERATOR) };
 }  // namespace rng
 
+/// The cuRAND functions that the seeded fills call.
 struct Curand {
   BARECUDA_RAW_TABLE(BARECUDA_CURAND_FUNCTIONS)
 };

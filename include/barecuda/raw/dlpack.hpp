@@ -1,9 +1,9 @@
+// The layout of DLPack 1.x, under names of our own so that this header compiles beside dlpack.h.
 #pragma once
 
 #include <barecuda/raw/table.hpp>
 #include <cstdint>
 
-// The layout of DLPack 1.x, under names of our own so that this header compiles beside dlpack.h.
 // clang-format off
 #define BARECUDA_DLPACK_DEVICES(E) \
   E(cpu, kDLCPU, 1) \
@@ -18,6 +18,7 @@
   E(boolean, kDLBool, 6)
 // clang-format on
 
+/// The structs and enums of dlpack.h.
 namespace barecuda::raw::dlpack {
 
 enum class DeviceType : std::int32_t { BARECUDA_DLPACK_DEVICES(BARECUDA_RAW_ENUMERATOR) };

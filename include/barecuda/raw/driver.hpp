@@ -1,10 +1,10 @@
+// The CUDA driver API. Every symbol is the one that the CUDA 12.4 driver exports under that exact name.
 #pragma once
 
 #include <barecuda/export.hpp>
 #include <barecuda/raw/driver_types.hpp>
 #include <barecuda/raw/table.hpp>
 
-// Every symbol is the one that the CUDA 12.4 driver exports under that exact name.
 // clang-format off
 #define BARECUDA_DRIVER_FUNCTIONS(X) \
   X(init, cuInit, required, Result, (unsigned)) \
@@ -131,6 +131,7 @@ class Gpu;
 
 namespace barecuda::raw {
 
+/// The driver's functions. Get the table from `raw::driver`.
 struct Driver {
   BARECUDA_RAW_TABLE(BARECUDA_DRIVER_FUNCTIONS)
 };

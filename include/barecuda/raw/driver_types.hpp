@@ -1,3 +1,4 @@
+// The handles and structs of cuda.h. The handles are the same types as there.
 #pragma once
 
 #include <barecuda/raw/driver_enums.hpp>

@@ -1,3 +1,4 @@
+// NCCL, through which a `Communicator` reaches other GPUs.
 #pragma once
 
 #include <array>
@@ -62,6 +63,7 @@ struct ncclComm;
 
 namespace barecuda::raw {
 
+/// The handles, structs and enums of nccl.h.
 namespace nccl {
 using Comm = ncclComm*;
 enum class Status : int { BARECUDA_NCCL_STATUSES(BARECUDA_RAW_ENUMERATOR) };
@@ -85,6 +87,7 @@ struct Config {
 };
 }  // namespace nccl
 
+/// The NCCL functions that a `Communicator` calls.
 struct Nccl {
   BARECUDA_RAW_TABLE(BARECUDA_NCCL_FUNCTIONS)
 };

@@ -1,3 +1,4 @@
+// nvJitLink, which `link` runs.
 #pragma once
 
 #include <barecuda/raw/driver_types.hpp>
@@ -38,12 +39,14 @@ struct nvJitLink;
 
 namespace barecuda::raw {
 
+/// The handle and enums of nvJitLink.h.
 namespace jitlink {
 using Handle = nvJitLink*;
 enum class Status : int { BARECUDA_NVJITLINK_STATUSES(BARECUDA_RAW_ENUMERATOR) };
 enum class Input : int { BARECUDA_NVJITLINK_INPUTS(BARECUDA_RAW_ENUMERATOR) };
 }  // namespace jitlink
 
+/// The nvJitLink functions that `link` calls.
 struct NvJitLink {
   BARECUDA_RAW_TABLE(BARECUDA_NVJITLINK_FUNCTIONS)
 };

@@ -1,3 +1,4 @@
+// NVRTC, which `compile` runs.
 #pragma once
 
 #include <barecuda/raw/driver_types.hpp>
@@ -35,11 +36,13 @@ struct _nvrtcProgram;  // NOLINT(bugprone-reserved-identifier): NVIDIA's name
 
 namespace barecuda::raw {
 
+/// The program handle and statuses of nvrtc.h.
 namespace rtc {
 using Program = _nvrtcProgram*;
 enum class Status : int { BARECUDA_NVRTC_STATUSES(BARECUDA_RAW_ENUMERATOR) };
 }  // namespace rtc
 
+/// The NVRTC functions that `compile` calls.
 struct Nvrtc {
   BARECUDA_RAW_TABLE(BARECUDA_NVRTC_FUNCTIONS)
 };

@@ -1,3 +1,4 @@
+// NVTX, through which profilers learn of each `TraceRange`.
 #pragma once
 
 #include <barecuda/raw/table.hpp>
@@ -10,6 +11,7 @@
 
 namespace barecuda::raw {
 
+/// The two NVTX functions that `enable_nvtx` turns on.
 struct Nvtx {
   BARECUDA_RAW_TABLE(BARECUDA_NVTX_FUNCTIONS)
 };
