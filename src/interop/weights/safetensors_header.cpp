@@ -26,7 +26,7 @@ struct PlacedTensor {
 
 DType dtype_spelled(std::string_view name) {
   for (const DType type : sized_dtypes) {
-    if (to_string(type) == fold(name)) return type;
+    if (fold(to_string(type)) == fold(name)) return type;
   }
   return DType::opaque;
 }
@@ -34,7 +34,7 @@ DType dtype_spelled(std::string_view name) {
 /// Also for the format's types that have no `DType`. It is 0 for one that a later version has added.
 std::size_t bits_per_element(const StoredTensor& tensor, std::string_view type_name) {
   if (tensor.dtype != DType::opaque) return 8 * size_of(tensor.dtype);
-  const std::string_view family = type_name.substr(0, type_name.find('_'));  // As in F8_E4M3.
+  const std::string_view family = type_name.substr(0, type_name.find('_'));  // As in F8_E8M0.
   for (const auto& [name, bits] : {std::pair("F4", 4U), {"F6", 6U}, {"F8", 8U}, {"C64", 64U}}) {
     if (family == name) return bits;
   }

@@ -115,6 +115,13 @@ TEST_CASE("a bad header is refused with its cause") {
   CHECK_REFUSED(open_header("{}", 3), invalid_file, "3 bytes after");
 }
 
+TEST_CASE("FP8 tensors have their own types") {
+  CHECK(one_tensor("F8_E4M3", {1}, std::vector<std::uint8_t>{0x7e}).read<Float8E4M3>("w")[0] ==
+        Float8E4M3(448));
+  CHECK(one_tensor("F8_E5M2", {1}, std::vector<std::uint8_t>{0xbc}).read<Float8E5M2>("w")[0] ==
+        Float8E5M2(-1));
+}
+
 TEST_CASE("the size of a type that has no DType is checked too, unless the type is unknown") {
   const auto open = [](std::string_view type, std::size_t elements, std::size_t bytes) {
     return one_tensor(type, {elements}, std::vector<std::uint8_t>(bytes));
