@@ -897,7 +897,7 @@ typedef struct barecuda_stored_tensor {
   int32_t reserved;
 } barecuda_stored_tensor;
 
-/** Maps one safetensors file, and checks its header. It does not follow an index of shards. */
+/** Maps a safetensors file, an index of shards, or the folder of either, and checks each header. */
 BARECUDA_C_API barecuda_status barecuda_weights_open_safetensors(const char* file,
                                                                  barecuda_weights** weights);
 /** Maps a GGUF file, and checks its header. Any part of a split file opens them all. */

@@ -50,18 +50,6 @@ void describe_stored(barecuda_stored_tensor* info, const WeightsFile& file, cons
   describe(info, known);
 }
 
-QuantizedWeights quantized_of(const Stream& stream, const Gguf& file, const char* name) {
-  const StoredTensor& stored = file.info(name);
-  for (int i = 0; i <= BARECUDA_Q6_K; ++i) {
-    const auto format = static_cast<BlockFormat>(i);
-    if (!std::ranges::equal(stored.type_name, to_string(format), {}, ::tolower, ::tolower)) continue;
-    const auto blocks = AnyView::uninitialized(stream, DType::u8, {file.bytes(name).size()});
-    blocks.copy_from(stream, file.bytes(name));
-    return QuantizedWeights::from_blocks(stream, blocks, format, stored.shape);
-  }
-  refuse(stored.name + " holds " + stored.type_name + ", which is none of the quantised formats");
-}
-
 Items items_of(const EitherFile& file, const std::string& key) {
   if (const auto* gguf = std::get_if<Gguf>(&file)) {
     const auto value = gguf->get<GgufValue>(key);
@@ -81,7 +69,7 @@ using namespace barecuda;
 using namespace barecuda::c;
 
 barecuda_status barecuda_weights_open_safetensors(const char* file, barecuda_weights** weights) {
-  return create(__func__, weights, [&] { return Safetensors::open(path_of(file, "file")); });
+  return create(__func__, weights, [&] { return Safetensors::open_checkpoint(path_of(file, "file")); });
 }
 
 barecuda_status barecuda_weights_open_gguf(const char* file, barecuda_weights** weights) {
@@ -128,7 +116,7 @@ barecuda_status barecuda_weights_load_quantized(const barecuda_stream* stream,
     const auto* gguf = std::get_if<Gguf>(&held(weights, "weights"));
     if (gguf == nullptr)
       refuse("a safetensors file holds codes and scales; load both, and use barecuda_quantized_from_codes");
-    return quantized_of(stream_of(stream), *gguf, text_of(name, "name"));
+    return gguf->upload_quantized(stream_of(stream), text_of(name, "name"));
   });
 }
 

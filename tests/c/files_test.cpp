@@ -50,6 +50,11 @@ TEST_CASE_FIXTURE(Caller, "a safetensors file is listed, converted and loaded") 
   CHECK_EQ(std::string_view(text, count), "pt");
   barecuda_weights* other = nullptr;
   expect_status(barecuda_weights_open_gguf(path.c_str(), &other), BARECUDA_INVALID_FILE, "w.safetensors");
+
+  (void)folder.write("model.safetensors.index.json", R"({"weight_map": {"w": "w.safetensors"}})");
+  const std::string checkpoint = c::utf8_of(folder.path());
+  call(barecuda_weights_count, make(barecuda_weights_open_safetensors, checkpoint.c_str()), &count);
+  CHECK_EQ(count, 1);
 }
 
 TEST_CASE_FIXTURE(Caller, "a GGUF file gives its metadata and a quantised matrix") {
