@@ -23,7 +23,7 @@ namespace barecuda {
 class BARECUDA_API AnyView {
  public:
   /// An empty view, of shape [0].
-  AnyView() : shape_{0} {}
+  AnyView() noexcept : shape_(Shape::of_no_elements()) {}
   /// New row-major memory with unspecified content. Throws `out_of_memory`.
   static AnyView uninitialized(const Stream& stream, DType type, const Shape& shape,
                                CallSite site = CallSite::here());

@@ -37,6 +37,15 @@ class BARECUDA_API Shape {
   friend bool operator==(const Shape&, const Shape&) = default;
 
  private:
+  friend class AnyView;
+  /// The shape [0], made without a call that could throw. Every operand that is left out has it.
+  static constexpr Shape of_no_elements() noexcept {
+    Shape shape;
+    shape.rank_ = 1;
+    shape.size_ = 0;
+    return shape;
+  }
+
   template <class Range>
   void assign(const Range& extents);
 

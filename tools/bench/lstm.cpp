@@ -51,9 +51,9 @@ class LstmStack {
         return values.bias.make(gpu, s.directions * s.batch * s.units)
             .reshape({s.directions, s.batch, s.units});
       };
-      Layer& layer = layers_.emplace_back(
-          Layer{.state = {.hidden = state(), .cell = state()},
-                .out = AnyView::uninitialized(gpu, values.type, {s.batch, s.steps, s.directions * s.units})});
+      Layer& layer = layers_.emplace_back();
+      layer.state = {.hidden = state(), .cell = state()};
+      layer.out = AnyView::uninitialized(gpu, values.type, {s.batch, s.steps, s.directions * s.units});
       const std::int64_t gates = 4 * s.units;
       for (std::int64_t direction = 0; direction < s.directions; ++direction)
         layer.weights.push_back(

@@ -24,13 +24,12 @@ void Tracer::submit(const Timeline& timeline, const Work& work, Submit submit) {
   const Context& context = device_.context;
   const Binding binding(context);
   Labels labels = Labels::of_this_thread();
-  Pending timed{{.name = std::string(work.label),
-                 .stream = static_cast<int>(timeline.index),
-                 .range = std::move(labels.range),
-                 .operation = std::move(labels.operation),
-                 .shape = std::move(labels.shape)},
-                make_event(context, true),
-                make_event(context, true)};
+  Trace::Work piece{.name = std::string(work.label),
+                    .stream = static_cast<int>(timeline.index),
+                    .range = std::move(labels.range),
+                    .operation = std::move(labels.operation),
+                    .shape = std::move(labels.shape)};
+  Pending timed{std::move(piece), make_event(context, true), make_event(context, true)};
   context.call(context.api.event_record, timed.start.get(), timeline.stream());
   submit(timeline.stream());
   context.call(context.api.event_record, timed.end.get(), timeline.stream());
