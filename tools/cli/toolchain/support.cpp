@@ -44,7 +44,9 @@ Support support_for(std::span<const FoundArea> areas, ComputeCapability gpu, Ver
       if (select_image(embedded, selection).format == ImageFormat::ptx)
         support.jit_areas.emplace_back(area.name);
     } catch (const Error& error) {
-      if (!is_mode(area) || error.kind() != ErrorKind::missing_tier) return {error};
+      if (error.kind() != ErrorKind::missing_tier) return {error};
+      if (area.set == "barecuda::detail::ConvKernels") continue;  // Each goes with a mode, which is noted.
+      if (!is_mode(area)) return {error};
       support.missing_modes.emplace_back(area.name);
       if (std::ssize(support.missing_modes) == modes) return {error};
     }
