@@ -7,6 +7,12 @@ function(barecuda_embed_builtin target name)
   _barecuda_embed_builtin(${target} "${barecuda_SOURCE_DIR}/kernels-embedded/${name}" ${images})
 endfunction()
 
+# Gives one program of this build only the modes that BARECUDA_MATH_MODES now names, as find_package would.
+function(barecuda_choose_math_modes program)
+  barecuda_embed_builtin(${program} gemm)
+  barecuda_embed_builtin(${program} conv)
+endfunction()
+
 file(GLOB projects CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */kernels.json)
 list(TRANSFORM projects REPLACE "/.*" "")
 list(REMOVE_ITEM projects bench)  # The CLI's own.

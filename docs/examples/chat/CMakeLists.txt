@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(chat LANGUAGES CXX)
 
+set(BARECUDA_MATH_MODES fp16)  # The kernels of the other precisions are left out.
 if(NOT TARGET barecuda::barecuda)
   find_package(barecuda REQUIRED)
 endif()
@@ -24,7 +25,7 @@ if(PCRE2_INCLUDE_DIR AND PCRE2_LIBRARY AND UTF8PROC_INCLUDE_DIR AND UTF8PROC_LIB
   target_link_libraries(chat_text PUBLIC chat_model PRIVATE ${PCRE2_LIBRARY} ${UTF8PROC_LIBRARY})
   add_executable(chat main.cpp)
   add_executable(chat-inspect inspect/main.cpp)
-  target_link_libraries(chat PRIVATE chat_text)
+  target_link_libraries(chat PRIVATE chat_text barecuda::utf8)
   target_link_libraries(chat-inspect PRIVATE chat_text)
   list(APPEND targets chat_text chat chat-inspect)
 elseif(PROJECT_IS_TOP_LEVEL)
@@ -38,4 +39,7 @@ if(NOT PROJECT_IS_TOP_LEVEL)  # By itself it takes CLI11 and nlohmann/json from 
     target_link_libraries(${target} PRIVATE barecuda_cli11 barecuda_json)
     barecuda_own_target(${target})
   endforeach()
+  if(TARGET chat)
+    barecuda_choose_math_modes(chat)
+  endif()
 endif()

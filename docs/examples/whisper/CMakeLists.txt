@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(whisper LANGUAGES CXX)
 
+set(BARECUDA_MATH_MODES "fp16;fp32")  # The kernels of the other precisions are left out.
 if(NOT TARGET barecuda::barecuda)
   find_package(barecuda REQUIRED)
 endif()
@@ -31,4 +32,5 @@ target_link_libraries(whisper PRIVATE whisper_model barecuda::utf8 barecuda::tes
 if(NOT PROJECT_IS_TOP_LEVEL)  # By itself it takes CLI11 and nlohmann/json from the system's headers.
   target_link_libraries(whisper PRIVATE barecuda_cli11 barecuda_json)
   barecuda_own_target(whisper)
+  barecuda_choose_math_modes(whisper)
 endif()

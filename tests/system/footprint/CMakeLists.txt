@@ -12,5 +12,4 @@ endforeach()
 # The test program has its own choice of the products' kernels, as a user of an installed barecuda would.
 set(BARECUDA_TIERS "sm75;sm90")
 set(BARECUDA_MATH_MODES "fp16;tf32")
-_barecuda_embed_builtin(test_footprint "${PROJECT_SOURCE_DIR}/kernels-embedded/gemm" TIERS_OPTION BARECUDA_TIERS)
-_barecuda_embed_builtin(test_footprint "${PROJECT_SOURCE_DIR}/kernels-embedded/conv" TIERS_OPTION BARECUDA_TIERS)
+barecuda_choose_math_modes(test_footprint)
