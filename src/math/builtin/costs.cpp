@@ -1,4 +1,4 @@
-// Written by rule_fit; docs/builtin.md has the steps.
+// Written by rule_fit; docs/maintaining.md has the steps.
 #include "math/builtin/costs.hpp"
 
 namespace barecuda::builtin {

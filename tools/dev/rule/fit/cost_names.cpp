@@ -109,7 +109,7 @@ std::vector<double*> fields_of(Costs& costs) {
 std::string source_of(const Costs& costs) {
   std::ostringstream out;
   out.precision(4);
-  out << "// Written by rule_fit; docs/builtin.md has the steps.\n"
+  out << "// Written by rule_fit; docs/maintaining.md has the steps.\n"
          "#include \"math/builtin/costs.hpp\"\n\nnamespace barecuda::builtin {\n\n"
          "// NOLINTBEGIN(modernize-use-std-numbers): a fitted value may lie near one by chance\n"
          "const Costs fitted_costs{\n";
