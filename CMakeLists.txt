@@ -1,11 +1,12 @@
 cmake_minimum_required(VERSION 3.22)
-project(barecuda VERSION 0.1.0 DESCRIPTION "A CUDA host stack that needs only the NVIDIA driver" LANGUAGES CXX)
+project(barecuda VERSION 0.2.0 DESCRIPTION "A CUDA host stack that needs only the NVIDIA driver" LANGUAGES CXX)
 
 option(BARECUDA_BUILD_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
 option(BARECUDA_BUILD_CLI "Build the barecuda command" ${PROJECT_IS_TOP_LEVEL})
 option(BARECUDA_BUILD_C "Build the shared library of the C interface" ${PROJECT_IS_TOP_LEVEL})
 option(BARECUDA_EMBED_KERNELS "Embed the built-in kernels; turn off to build a CLI that regenerates them" ON)
-option(BARECUDA_UNITY "Compile each folder as one unit: quick to build, but programs link more than they use" OFF)
+option(BARECUDA_UNITY "Compile each folder of the library as one unit: quicker, but programs link more than they use" OFF)
+option(BARECUDA_UNITY_PROGRAMS "Compile each folder of the command, simulator, tests and examples as one unit" ON)
 option(BARECUDA_WERROR "Treat compiler warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

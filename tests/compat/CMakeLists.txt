@@ -1,5 +1,5 @@
 # One folder a release. Its programs see only what an install gives a consumer; README.md has the rules.
-foreach(release 0.1)
+foreach(release 0.1 0.2)
   set(folder ${CMAKE_CURRENT_SOURCE_DIR}/${release})
   string(MAKE_C_IDENTIFIER test_compat_${release} program)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)

@@ -12,7 +12,8 @@ set_source_files_properties(${PROJECT_SOURCE_DIR}/src/base/sha256.cpp PROPERTIES
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CONFIGURATION_TYPES)  # For tools/lint, which reads their symbols.
   file(GENERATE OUTPUT barecuda-objects.txt CONTENT "$<JOIN:$<TARGET_OBJECTS:barecuda>,\n>")
 endif()
-target_compile_definitions(barecuda PRIVATE BARECUDA_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(${PROJECT_SOURCE_DIR}/src/base/version.cpp PROPERTIES
+  COMPILE_DEFINITIONS BARECUDA_VERSION="${PROJECT_VERSION}")
 target_link_libraries(barecuda PRIVATE $<BUILD_INTERFACE:barecuda_json> $<BUILD_INTERFACE:barecuda_zstd>)
 # So that a program keeps only the functions that it uses, not whole object files.
 target_link_options(barecuda INTERFACE ${barecuda_drop_unused})

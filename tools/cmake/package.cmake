@@ -51,7 +51,8 @@ endif()
 include(CMakePackageConfigHelpers)
 configure_package_config_file(${package_sources}/barecuda-config.cmake.in ${package_files}/barecuda-config.cmake
   INSTALL_DESTINATION ${cmake_folder} PATH_VARS CMAKE_INSTALL_LIBDIR CMAKE_INSTALL_INCLUDEDIR CMAKE_INSTALL_DATADIR)
-write_basic_package_version_file(${package_files}/barecuda-config-version.cmake COMPATIBILITY SameMinorVersion)
+# Programs written for an earlier release keep compiling, so a request for one is met.
+write_basic_package_version_file(${package_files}/barecuda-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(EXPORT barecuda NAMESPACE barecuda:: FILE barecuda-targets.cmake DESTINATION ${cmake_folder})
 install(FILES ${package_files}/barecuda-config.cmake ${package_files}/barecuda-config-version.cmake
   tools/cmake/add_kernels.cmake tools/cmake/builtin_kernels.cmake tools/cmake/kernel_sources.cmake

@@ -48,7 +48,7 @@ function(barecuda_own_target target)
   if(type STREQUAL "EXECUTABLE")
     target_link_libraries(${target} PRIVATE barecuda::utf8)
   endif()
-  if(BARECUDA_UNITY)
+  if(BARECUDA_UNITY OR (BARECUDA_UNITY_PROGRAMS AND NOT target STREQUAL "barecuda"))
     barecuda_group_by_folder(${target})
   endif()
   # g++ 12 sees an impossible overlap in optimised std::string concatenation (GCC bug 105329).

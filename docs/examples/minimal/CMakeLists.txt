@@ -6,7 +6,7 @@ if(BARECUDA_GIT_URL)
   FetchContent_Declare(barecuda GIT_REPOSITORY ${BARECUDA_GIT_URL} GIT_TAG main)
   FetchContent_MakeAvailable(barecuda)
 elseif(NOT TARGET barecuda::barecuda)
-  find_package(barecuda 0.1 REQUIRED)
+  find_package(barecuda 0.2 REQUIRED)
 endif()
 
 add_library(minimal_kernels STATIC)
