@@ -54,9 +54,6 @@ foreach(target barecuda barecuda_shared)
   endif()
 endforeach()
 
-# Every load of a module hashes its image, which without optimisation takes most of the time of many tests.
-set_source_files_properties(${PROJECT_SOURCE_DIR}/src/base/sha256.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Dev>:-O2>)
-
 # barecuda::utf8 makes a Windows program's arguments, file names and console output UTF-8, as they are on Linux.
 if(WIN32)
   enable_language(RC)
