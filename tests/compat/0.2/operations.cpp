@@ -1,5 +1,7 @@
 // Every operation, with every option named.
 
+#include <numbers>
+
 #include "machine.hpp"
 
 TEST_CASE_FIXTURE(Machine, "linear") {
@@ -77,10 +79,10 @@ TEST_CASE_FIXTURE(Machine, "norms and softmax") {
                                         .activation = bc::Activation::leaky_relu,
                                         .negative_slope = 0.25F});
   expect(out, {-0.25F, 1});
-  ops::softmax(gpu, x, out, ops::SoftmaxOptions{.scale = std::log(2.0F)});
+  ops::softmax(gpu, x, out, ops::SoftmaxOptions{.scale = std::numbers::ln2_v<float>});
   expect(out, {0.2F, 0.8F});
   ops::log_softmax(gpu, ones, out);
-  expect(out, {-0.6931F, -0.6931F});
+  expect(out, Floats(2, -std::numbers::ln2_v<float>));
   CHECK_EQ(error_of([&] { ops::softmax(gpu, x, zeros({3})); }), "invalid_argument");
 }
 

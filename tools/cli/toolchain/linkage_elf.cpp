@@ -39,8 +39,8 @@ void read_versions(Linkage& linkage, const detail::Region& list, const detail::R
   std::size_t seen = 0;
   for (std::size_t at = 0;;) {
     const auto library = list.read<ElfLibraryVersions>(at, what);
-    if ((seen += library.count) > most_versions)
-      list.damaged("it needs more versions than the format allows");
+    seen += library.count;
+    if (seen > most_versions) list.damaged("it needs more versions than the format allows");
     for (std::size_t i = 0, entry = at + library.first; i < library.count; ++i) {
       const auto version = list.read<ElfNeededVersion>(entry, what);
       note_version(linkage, strings.string(version.name, what));

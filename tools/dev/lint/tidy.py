@@ -53,13 +53,15 @@ def write_units(root: Path, folders: list[Path]) -> list[Unit]:
         file = Path(entry["file"])
         if build not in file.parents and any(folder in file.parents for folder in folders):
             words = shlex.split(entry["command"])
-            groups[file.parent, tuple(words[: words.index("-o")])].append(file)
+            # Each operation is one short file, so they share a unit, as they do in a unity build.
+            folder = root / "src/ops" if root / "src/ops" in file.parents else file.parent
+            groups[folder, tuple(words[: words.index("-o")])].append(file)
 
     (build / "units").mkdir(exist_ok=True)
     units = []
     ordered = sorted(groups.items(), key=lambda group: -sum(file.stat().st_size for file in group[1]))
     for index, ((folder, compiler), files) in enumerate(ordered):
-        unit = build / "units" / f"{folder.name}_{index}.cpp"
+        unit = build / "units" / f"{folder.name}_{index}{files[0].suffix}"
         # A file that defines a macro before its includes, as doctest's main does, has to come first.
         files.sort(key=lambda file: (not file.read_text().startswith("#define"), file))
         unit.write_text("".join(f'#include "{file}"  // NOLINT(bugprone-suspicious-include)\n' for file in files))
