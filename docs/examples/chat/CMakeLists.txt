@@ -23,6 +23,11 @@ if(PCRE2_INCLUDE_DIR AND PCRE2_LIBRARY AND UTF8PROC_INCLUDE_DIR AND UTF8PROC_LIB
     checkpoint.cpp conversation.cpp folder_checkpoint.cpp gguf_checkpoint.cpp text.cpp tokenizer.cpp)
   target_include_directories(chat_text SYSTEM PRIVATE ${PCRE2_INCLUDE_DIR} ${UTF8PROC_INCLUDE_DIR})
   target_link_libraries(chat_text PUBLIC chat_model PRIVATE ${PCRE2_LIBRARY} ${UTF8PROC_LIBRARY})
+  foreach(name PCRE2 UTF8PROC)
+    if(${name}_LIBRARY MATCHES "\\.a$")  # Otherwise their headers expect a DLL on Windows.
+      target_compile_definitions(chat_text PRIVATE ${name}_STATIC)
+    endif()
+  endforeach()
   add_executable(chat main.cpp)
   add_executable(chat-inspect inspect/main.cpp)
   target_link_libraries(chat PRIVATE chat_text barecuda::utf8)
