@@ -95,7 +95,8 @@ TEST_CASE("the reply alone goes to standard output, and a seed repeats it") {
 
   const std::string stopping = tiny.folder(
       cat(R"(, "eos_token_id": [1, )", static_cast<int>(static_cast<unsigned char>(expected[0])), ']'));
-  CHECK(run_chat({stopping, "--raw", "--prompt", "abc", "--temperature", "0"}).says("reply: 1 tokens"));
+  const auto stopped = run_chat({stopping, "--raw", "--prompt", "abc", "--temperature", "0"});
+  CHECK_MESSAGE(stopped.says("reply: 1 tokens"), stopped.output);
 }
 
 TEST_CASE("a conversation goes on past a full context and a message that is too long") {

@@ -60,7 +60,7 @@ TEST_CASE("the host benchmarks check their results and carry the provider" * tes
   }
 }
 
-TEST_CASE("the launch suite reports each of its cases, under any profile" * test::simulator_only()) {
+TEST_CASE("the launch suite reports each of its cases, under any profile") {
   for (const char* profile : {"driver-only", "with-libraries", "strict"}) {
     const Json json = json_of(on_this_machine({"bench", "launch", "--profile", profile, "--json"}));
     std::vector<std::string> names;
@@ -68,6 +68,7 @@ TEST_CASE("the launch suite reports each of its cases, under any profile" * test
     for (const JsonReader& row : rows.items()) names.emplace_back(row["case"].string());
     CHECK_EQ(detail::join(names),
              "kernel, shared, graph, alloc, math, threads, replays, backlog, backlog-99.9, backlog-worst");
+    if (test::on_gpu()) break;  // One run checks its kernels, and each takes several seconds there.
   }
 }
 
