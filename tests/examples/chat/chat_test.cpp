@@ -65,9 +65,10 @@ TEST_CASE("greedy replies are the likeliest tokens, when the cache is kept, cut 
   continued(tokens, 1, 4, 1);
 }
 
-/// Runs the program inside a shell command, where it is "$@".
-Outcome run_chat(std::vector<std::string> arguments, const std::string& shell = R"("$@")") {
-  arguments.insert(arguments.begin(), {"sh", "-c", shell, "sh", binary_dir() / "bin/chat"});
+/// Runs the program by itself, or inside a shell command, where it is "$@".
+Outcome run_chat(std::vector<std::string> arguments, const std::string& shell = "") {
+  arguments.insert(arguments.begin(), built_program("chat").string());
+  if (!shell.empty()) arguments.insert(arguments.begin(), {"sh", "-c", shell, "sh"});
   if (!on_gpu()) arguments.emplace_back("--simulate");
   return run(arguments);
 }
@@ -76,10 +77,13 @@ TEST_CASE("the reply alone goes to standard output, and a seed repeats it") {
   const TinyLlama tiny("qwen2");
   const std::string folder = tiny.folder();
   const auto reply = [&](const char* temperature, const char* seed) {
-    return run_chat({folder, "--raw", "--prompt", "abc", "--tokens", "5", "--temperature", temperature,
-                     "--seed", seed},
-                    R"("$@" 2>/dev/null)")
-        .output;
+    std::vector<std::string> arguments{folder, "--raw", "--prompt", "abc", "--tokens", "5"};
+    arguments.insert(arguments.end(), {"--temperature", temperature, "--seed", seed});
+    if (!is_windows) return run_chat(arguments, R"("$@" 2>/dev/null)").output;
+    // With no shell to drop standard error, it is left with only the line that names the simulator.
+    arguments.emplace_back("--quiet");
+    const std::string both = run_chat(arguments).output;
+    return on_gpu() ? both : both.substr(both.find('\n') + 1);
   };
   const chat::Checkpoint checkpoint = chat::Checkpoint::open(folder);
   std::string expected;
@@ -100,6 +104,7 @@ TEST_CASE("the reply alone goes to standard output, and a seed repeats it") {
 }
 
 TEST_CASE("a conversation goes on past a full context and a message that is too long") {
+  if (is_windows) return skip("it needs a POSIX shell");
   const TinyLlama tiny("llama");
   const Outcome outcome = run_chat({tiny.save(tiny.gguf()), "--context", "40", "--temperature", "0"},
                                    R"(printf 'a\n%050d\n\ncaf\351\nb\r\n' 0 | "$@")");
@@ -110,6 +115,7 @@ TEST_CASE("a conversation goes on past a full context and a message that is too 
 }
 
 TEST_CASE("a reply appears as it is made, and Ctrl-C ends it") {
+  if (is_windows) return skip("it needs a POSIX shell");
   const TinyLlama tiny("llama");
   const std::string folder = tiny.folder();
   const Outcome outcome =

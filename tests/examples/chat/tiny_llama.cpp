@@ -139,7 +139,7 @@ std::string TinyLlama::folder(std::string_view extra) const {
   SafetensorsWriter writer;
   for (const auto& [name, weight] : weights_)
     writer.add(name, "F32", Shape(weight.shape), stored_as(0, weight.values));
-  return files_.write("model.safetensors", writer.content()).parent_path();
+  return files_.write("model.safetensors", writer.content()).parent_path().string();
 }
 
 GgufWriter TinyLlama::gguf(std::string_view quantized) const {

@@ -23,7 +23,7 @@ class TinyLlama {
   /// Matrices whose GGUF name holds `quantized` are Q8_0.
   [[nodiscard]] GgufWriter gguf(std::string_view quantized = "nothing") const;
   [[nodiscard]] std::string save(const GgufWriter& writer) const {
-    return files_.write("model.gguf", writer.content());
+    return files_.write("model.gguf", writer.content()).string();
   }
 
   /// Of the token after these.

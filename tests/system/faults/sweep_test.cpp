@@ -157,7 +157,8 @@ void sweep(const Scenario& scenario, bool pools, Arm arm, Disarm disarm) {
   const std::vector expected{5.F, 10.F};
   const LogHook previous = set_log_hook([](std::string_view) noexcept { logged = true; });
   std::uint64_t n = 0;
-  for (bool happened = true; happened; ++n) {
+  constexpr std::uint64_t step = test::is_windows ? 7 : 1;  // Under wine, every N would take minutes.
+  for (bool happened = true; happened; n += step) {
     CAPTURE(n);
     const test::Rig rig({.devices = {{.memory_pools = pools}}});
     logged = false;
@@ -191,6 +192,9 @@ void sweep_driver_calls(const Scenario& scenario, bool pools = true) {
 }
 
 void sweep_allocations(const Scenario& scenario) {
+  // There libstdc++ is static, so its own allocations would fail too.
+  if (test::is_windows)
+    return test::skip("std::filesystem::canonical crashes if an allocation inside it fails");
   sweep(
       scenario, true,
       [](const test::Rig&, std::uint64_t n) { allocations_left = static_cast<std::int64_t>(n); },

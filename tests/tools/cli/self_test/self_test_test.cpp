@@ -56,7 +56,11 @@ TEST_CASE("the self-test passes, and its report has each check's error, limit an
   CHECK_EQ(outcome.output.find_first_of("/\\"), std::string::npos);
 }
 
+constexpr std::string_view needs_elf =
+    "the faulty driver inherits the simulator's exports, which a DLL cannot";
+
 TEST_CASE("a wrong answer fails the self-test" * simulator_only()) {
+  if (is_windows) return skip(needs_elf);
   const Outcome outcome = self_test({"--driver", FAULTY_DRIVER, "--check", "advance", "rope"});
   INFO(outcome.output);
   CHECK_EQ(outcome.status, 1);
@@ -66,6 +70,7 @@ TEST_CASE("a wrong answer fails the self-test" * simulator_only()) {
 
 TEST_CASE("a wrong answer, a fault, a crash and a hang each fail one check, and hide no other" *
           simulator_only()) {
+  if (is_windows) return skip(needs_elf);
   const Outcome outcome = self_test({"--driver", FAULTY_DRIVER, "--json", "--tier", "sm80", "--timeout", "4",
                                      "--check", "random", "rope", "pad", "pool2d", "advance", "device_loop"});
   INFO(outcome.output);
