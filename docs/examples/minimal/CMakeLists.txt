@@ -18,7 +18,7 @@ target_link_libraries(minimal PRIVATE minimal_kernels)
 
 enable_testing()
 add_executable(minimal_test test.cpp)
-target_link_libraries(minimal_test PRIVATE minimal_kernels barecuda::testing)
+target_link_libraries(minimal_test PRIVATE minimal_kernels barecuda::testing barecuda::utf8)
 add_test(NAME minimal COMMAND minimal_test)
 if(TARGET barecuda::cli)
   add_test(NAME minimal.kernels COMMAND barecuda::cli kernels check ${CMAKE_CURRENT_SOURCE_DIR}/kernels)
