@@ -163,6 +163,7 @@ int main(int argc, char** argv) {
   chat::Flags flags;
   CLI::App app("Chats with a Llama or Qwen2 model. Each line is a message, and Ctrl-C stops a reply.",
                "chat");
+  app.allow_windows_style_options(false);  // A word that starts with a slash is a path.
   app.add_option("MODEL", flags.model, "A GGUF file, or a folder from the Hugging Face hub")->required();
   app.add_option("--prompt", flags.prompt, "Answer this, and exit");
   app.add_flag("--raw", flags.raw, "Continue the text as it is, with no chat template");

@@ -16,6 +16,7 @@ std::optional<Flags> Flags::parse(int argc, char** argv) {
   std::string precision = "fp32";
   std::filesystem::path store;
   CLI::App app("Prints one vector for each line of text.", "embed");
+  app.allow_windows_style_options(false);  // A word that starts with a slash is a path.
   app.add_option("MODEL_FOLDER", flags.model, "An uncased BERT, such as all-MiniLM-L6-v2")->required();
   app.add_option("TEXT_FILE", flags.text, "Standard input by default");
   app.add_option("--query", "Print the lines nearest to this text instead; may be repeated")

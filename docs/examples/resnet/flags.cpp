@@ -28,6 +28,7 @@ std::optional<Flags> parse_flags(int argc, char** argv) {
   std::string precision = "fp32";
   std::string profile = "driver-only";
   CLI::App app("Prints the five likeliest classes of each image, by a timm ResNet-18, -34 or -50.", "resnet");
+  app.allow_windows_style_options(false);  // A word that starts with a slash is a path.
   app.add_option("MODEL", flags.weights, "A .safetensors file")->required();
   app.add_option("IMAGE", flags.images, "The images");
   app.option_defaults()->take_last();

@@ -86,6 +86,7 @@ void transcribe(const Flags& flags) {
 int main(int argc, char** argv) {
   whisper::Flags flags;
   CLI::App app("Transcribes speech with a Whisper model, one line for each 30 seconds.", "whisper");
+  app.allow_windows_style_options(false);  // A word that starts with a slash is a path.
   app.add_option("MODEL_FOLDER", flags.model, "An openai/whisper-* folder")->required();
   app.add_option("AUDIO", flags.files, "WAV, FLAC, Ogg or MP3 files, of any rate and any channels")
       ->required();
