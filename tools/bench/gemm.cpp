@@ -5,10 +5,10 @@
 #include <cmath>
 #include <map>
 #include <memory>
-#include <numbers>
 
 #include "base/text.hpp"
 #include "bench/math_suite.hpp"
+#include "trials/reference.hpp"
 
 namespace barecuda::bench {
 namespace {
@@ -16,21 +16,6 @@ namespace {
 constexpr std::array product_activations{Activation::none,     Activation::relu,      Activation::gelu_tanh,
                                          Activation::gelu_erf, Activation::silu,      Activation::sigmoid,
                                          Activation::tanh,     Activation::leaky_relu};
-
-double activated(const Matmul& spec, double x) {
-  switch (spec.activation) {
-    case Activation::none: break;
-    case Activation::relu: return std::max(x, 0.0);
-    case Activation::gelu_tanh:
-      return x * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * x * x))) / 2;
-    case Activation::gelu_erf: return x * std::erfc(-x / std::numbers::sqrt2) / 2;
-    case Activation::silu: return x / (1 + std::exp(-x));
-    case Activation::sigmoid: return 1 / (1 + std::exp(-x));
-    case Activation::tanh: return std::tanh(x);
-    case Activation::leaky_relu: return x < 0 ? spec.negative_slope * x : x;
-  }
-  return x;
-}
 
 std::vector<Contender> gemm_contenders(Matmul spec, const Gpu& gpu, const MathMode& mode,
                                        const RandomOperands& values) {
@@ -41,7 +26,8 @@ std::vector<Contender> gemm_contenders(Matmul spec, const Gpu& gpu, const MathMo
     if (fresh) {
       const std::int64_t column = index % spec.n;
       const double sum = values.input.dot(index / spec.n * spec.k, values.weights, column * spec.k, spec.k);
-      entry->second = activated(spec, sum + (spec.bias ? values.bias[column] : 0));
+      entry->second = trials::activated(spec.activation, sum + (spec.bias ? values.bias[column] : 0),
+                                        spec.negative_slope);
     }
     return entry->second;
   };
