@@ -20,13 +20,17 @@ function(barecuda_link_zstd target out)
   endif()
   set(object ${PROJECT_BINARY_DIR}/zstd_decoder.o)
   set(roots "")
+  set(globals "")
   set(renames "")
   foreach(function IN LISTS ARGN)
     list(APPEND roots -u ${function})
-    list(APPEND renames --redefine-sym ${function}=barecuda_${function} --keep-global-symbol barecuda_${function})
+    list(APPEND globals --keep-global-symbol ${function})
+    list(APPEND renames --redefine-sym ${function}=barecuda_${function})
   endforeach()
   add_custom_command(OUTPUT ${object} DEPENDS ${BARECUDA_ZSTD_LIBRARY} VERBATIM
     COMMAND ${CMAKE_LINKER} -r ${roots} ${BARECUDA_ZSTD_LIBRARY} -o ${object}
+    # In one call, GNU's objcopy and LLVM's would take these two steps in different orders.
+    COMMAND ${CMAKE_OBJCOPY} ${globals} ${object}
     COMMAND ${CMAKE_OBJCOPY} ${renames} ${object}
     COMMENT "Extracting zstd's decoder")
   target_sources(${target} PRIVATE ${object})
