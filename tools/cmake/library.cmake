@@ -8,7 +8,13 @@ barecuda_link_zstd(barecuda zstd_decoder ZSTD_createDCtx ZSTD_decompress_usingDi
   ZSTD_getErrorName ZSTD_getFrameContentSize ZSTD_isError)
 barecuda_use_internals(barecuda)
 # Every image is hashed as it is loaded, which without optimisation is most of a debug program's start.
-set_source_files_properties(${PROJECT_SOURCE_DIR}/src/base/sha256.cpp PROPERTIES COMPILE_OPTIONS -O2)
+set_source_files_properties(${PROJECT_SOURCE_DIR}/src/base/sha256.cpp PROPERTIES
+  COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
+# These standard headers are almost half of the time that g++ takes over a file of the library.
+if(PROJECT_IS_TOP_LEVEL AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT BARECUDA_UNITY)
+  target_precompile_headers(barecuda PRIVATE <algorithm> <array> <atomic> <charconv> <chrono> <cmath> <condition_variable>
+    <filesystem> <functional> <map> <memory> <mutex> <optional> <span> <sstream> <string> <unordered_map> <variant> <vector>)
+endif()
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CONFIGURATION_TYPES)  # For tools/lint, which reads their symbols.
   file(GENERATE OUTPUT barecuda-objects.txt CONTENT "$<JOIN:$<TARGET_OBJECTS:barecuda>,\n>")
 endif()
