@@ -20,12 +20,12 @@ class Lru {
   template <class Make>
   Pointer get(const Key& key, const Make& make) {
     {
-      const std::lock_guard lock(mutex_);
+      const std::scoped_lock lock(mutex_);
       if (Pointer found = touch(key)) return found;
     }
     Entries fresh{{key, make()}};
     Entries evicted;
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     if (Pointer found = touch(key)) return found;
     index_.emplace(key, fresh.begin());
     entries_.splice(entries_.begin(), fresh);

@@ -43,7 +43,7 @@ void print_nearest(const Vector& query, const std::vector<Vector>& vectors,
   std::ranges::sort(ranking);
   ranking.resize(std::min(top, ranking.size()));
   for (const auto& [negated, i] : ranking)
-    std::printf("  %7.4f  %zu: %s\n", double(-negated), i + 1, lines[i].c_str());
+    std::printf("  %7.4f  %zu: %s\n", static_cast<double>(-negated), i + 1, lines[i].c_str());
 }
 
 /// Wall time from token ids on the host to the vector on the host.
@@ -73,7 +73,7 @@ std::vector<Tokens> tokenize(const Flags& flags, const Config& config,
   std::vector<Tokens> texts;
   for (const auto* group : {&lines, &flags.queries}) {
     for (const std::string& text : *group)
-      texts.push_back(tokenizer.encode(text, std::size_t(config.max_tokens)));
+      texts.push_back(tokenizer.encode(text, static_cast<std::size_t>(config.max_tokens)));
   }
   return texts;
 }

@@ -28,7 +28,7 @@ TEST_CASE("the tutorial on kernels shows the minimal example's kernel project, a
 TEST_CASE("the tutorial's program writes what its model was built to say") {
   // The one layer adds nothing. Each position then points at the embedding of the token that is to follow.
   constexpr std::size_t width = 64, vocabulary = 259;
-  const std::vector<std::size_t> script{257, '!' - '!', 256, vocabulary - 1};
+  const std::vector<std::size_t> script{257, 0, 256, vocabulary - 1};
   std::vector<float> words(vocabulary * width), places(64 * width);
   for (std::size_t i = 0; i < script.size(); ++i) {
     words[script[i] * width + i] = 10;

@@ -104,7 +104,7 @@ TEST_CASE("many threads get right results, and memory stays flat") {
                       gpu.info().memory_bytes - gpu.memory().free_bytes, test::heap_bytes()};
   };
   const char* asked = std::getenv("SOAK_SECONDS");
-  const std::chrono::duration<double> length(asked == nullptr ? 0 : std::atof(asked));
+  const std::chrono::duration<double> length(asked == nullptr ? 0 : std::stod(asked));
 
   work_for(length / 4);
   const auto before = footprint();

@@ -1,6 +1,6 @@
 """Runs clang-tidy on one unit for each folder of each target, and remembers the units that were clean.
 
-The standard headers are most of the cost, so a folder's files are tidied together. File-local names must therefore be
+Parsing the standard headers is most of the cost, so a folder's files are tidied together. File-local names must therefore be
 unique within a folder.
 """
 
@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-TIDY = "clang-tidy-19"
+TIDY = "clang-tidy-22"  # Earlier releases also run every check over the standard headers, at three times the cost.
 
 
 @dataclass(frozen=True)

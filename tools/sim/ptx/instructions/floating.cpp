@@ -105,7 +105,7 @@ void decode_float_divide(Decoder& d) {
   if (!d.take("approx")) return elementwise<2, float_divide>(d);
   // It multiplies by a reciprocal, which is 0 for a divisor beyond 2^126.
   decode_elementwise(
-      d, 2, Arithmetic([](Decoder& e, Type, Inputs x) {
+      d, 2, static_cast<Arithmetic>([](Decoder& e, Type, Inputs x) {
         return e.compute(
             [](float a, float b) { return canonical(std::abs(b) > 0x1p126F ? a * flushed(1 / b) : a / b); },
             x[0], x[1]);
