@@ -1,7 +1,4 @@
 cmake_minimum_required(VERSION 3.22)
-if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
-  set(CMAKE_USER_MAKE_RULES_OVERRIDE_CXX ${CMAKE_CURRENT_SOURCE_DIR}/tools/cmake/release_flags.cmake)
-endif()
 project(barecuda VERSION 0.2.0 DESCRIPTION "A CUDA host stack that needs only the NVIDIA driver" LANGUAGES CXX)
 
 option(BARECUDA_BUILD_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})

@@ -75,9 +75,9 @@ std::pair<ErrorKind, std::string> usual_cure(Result result) {
               "the MPS server is full; end another client, or lower CUDA_DEVICE_MAX_CONNECTIONS"};
     case Result::jit_compiler_not_found:
       return {ErrorKind::broken_driver,
-              std::string("the driver's PTX compiler, ") +
-                  (os::is_windows ? "nvptxJitCompiler64.dll" : "libnvidia-ptxjitcompiler") +
-                  ", is missing; install the driver whole, or ship a cubin for this GPU"};
+              cat("the driver's PTX compiler, ",
+                  os::is_windows ? "nvptxJitCompiler64.dll" : "libnvidia-ptxjitcompiler",
+                  ", is missing; install the driver whole, or ship a cubin for this GPU")};
     case Result::jit_compilation_disabled:
       return {ErrorKind::unsupported,
               "compiling PTX is turned off; unset CUDA_DISABLE_PTX_JIT and CUDA_DISABLE_JIT, or ship a cubin "
