@@ -115,7 +115,6 @@ BARECUDA_DEVICE void linear_few_rows(const FewRowsArguments& a) {
   const int x_end = row < a.rows ? a.row_bytes : 0;
   const char* x =
       a.norm.given ? normalized + row * normalized_row_bytes(a.row_bytes) : a.x.row(min(row, a.rows - 1));
-  int steps_left = ((a.tiles - 1 - blockIdx.x) / gridDim.x + 1) * a.tile_steps;
 
   // The kernel before may have written the weights, so until it ends they can only be brought to L2.
   Cursor next;
@@ -127,17 +126,24 @@ BARECUDA_DEVICE void linear_few_rows(const FewRowsArguments& a) {
 
   Vector<T> upper[loads_per_step], lower[loads_per_step];
   const auto fetch_weights = [&] {
-    if (steps_left-- <= a.last_steps) let_next_kernel_start();
     const int at = next.offset() + lane_offset;
 #pragma unroll
     for (int i = 0; i < loads_per_step; ++i) {
       upper[i] = stream_vector_if<T>(upper_row + at + i * load_bytes, at + i * load_bytes < a.row_bytes);
       lower[i] = stream_vector_if<T>(lower_row + at + i * load_bytes, at + i * load_bytes < a.row_bytes);
     }
+    // L2 is kept one step ahead, and past the last step the next kernel's prefetch takes over. A longer lead
+    // only queues more weights in front of the loads of x.
+    Cursor after = next;
+    after.advance(a);
+    after.tile < a.tiles ? after.prefetch(a) : let_next_kernel_start();
   };
-  fetch_weights();
+  if (a.norm.given) {
+    normalize_rows<T>(a.norm, a.x, a.rows, a.row_bytes, normalized, fetch_weights);
+  } else {
+    fetch_weights();
+  }
   Element element(a, next.tile);
-  if (a.norm.given) normalize_rows<T>(a.norm, a.x, a.rows, a.row_bytes, normalized);
 
   float4 accumulators{};
 #pragma unroll 1

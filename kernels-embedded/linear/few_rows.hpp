@@ -8,7 +8,8 @@ namespace barecuda::frame {
 inline constexpr int few_rows = 8;
 inline constexpr int tile_weight_rows = 16;
 inline constexpr int few_rows_least_warps = 4;  // The epilogue has a thread for each of the 128 sums.
-inline constexpr int few_rows_most_warps = 16;
+/// Two CTAs of this size fit an SM, so that one streams while the other starts or finishes.
+inline constexpr int few_rows_most_warps = 8;
 /// In one step, a warp takes this much of each row.
 inline constexpr int step_bytes = 256;
 
@@ -35,7 +36,6 @@ struct FewRowsArguments {
   int row_bytes = 0;
   int tiles = 0;
   int tile_steps = 0;
-  int last_steps = 0;  ///< With this many steps to go, a CTA lets the next kernel start.
   bool gated = false;
   Function activation = Function::none;
   float negative_slope = 0;

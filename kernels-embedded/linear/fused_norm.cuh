@@ -26,9 +26,11 @@ BARECUDA_DEVICE void prefetch_norm(const FusedNorm& norm, int row_bytes) {
 }
 
 /// Writes the normalised rows of `x` to shared memory, and ends with a barrier. A layer norm sums differences
-/// from the row's first element, so that a large mean costs no accuracy.
-template <Number16 T>
-BARECUDA_DEVICE void normalize_rows(const FusedNorm& norm, const Rows& x, int rows, int row_bytes, char* to) {
+/// from the row's first element, so that a large mean costs no accuracy. `fetch_weights` is called once the
+/// first loads of x are on their way, since they would wait behind the weights.
+template <Number16 T, class Fetch>
+BARECUDA_DEVICE void normalize_rows(const FusedNorm& norm, const Rows& x, int rows, int row_bytes, char* to,
+                                    const Fetch& fetch_weights) {
   constexpr int group_lanes = 16;
   __shared__ float2 group_sums[few_rows_most_warps * warp_size / group_lanes];
   const int row = threadIdx.x >> norm.row_thread_bits;
@@ -44,7 +46,9 @@ BARECUDA_DEVICE void normalize_rows(const FusedNorm& norm, const Rows& x, int ro
   Vector<T> values = load(from, first);
   Vector<T> weight = load(norm.weight, first);
   Vector<T> bias = load(norm.bias, first);
-  const float pivot = vector_if<T>(from, norm.centres)[0];
+  const Vector<T> head = vector_if<T>(from, norm.centres);
+  fetch_weights();
+  const float pivot = head[0];
   float2 sums{};
 #pragma unroll 1
   for (int at = first; at < end; at += stride) {

@@ -49,9 +49,6 @@ bool launch_few_rows(const Call& call, const Layer& layer, const NormOperands& n
   const int resident =
       std::max(call.kernel<FewRowsArguments>(entry).resident_blocks(threads, shared_bytes), 1);
   const std::int64_t blocks = ceil_div(tiles, ceil_div(tiles, resident));
-  // What the next kernel prefetches must still be in L2 when this one ends.
-  const std::int64_t grid_step_bytes = blocks * tile_weight_rows * std::min(warps * step_bytes, row_bytes);
-  const std::int64_t last_steps = static_cast<std::int64_t>(call.device().l2_bytes) / 3 / grid_step_bytes;
 
   const Rows weights = rows_of(layer.weights);
   FewRowsArguments arguments{.rows = static_cast<int>(size.rows),
@@ -59,7 +56,6 @@ bool launch_few_rows(const Call& call, const Layer& layer, const NormOperands& n
                              .row_bytes = static_cast<int>(row_bytes),
                              .tiles = static_cast<int>(tiles),
                              .tile_steps = static_cast<int>(ceil_div(row_bytes, warps * step_bytes)),
-                             .last_steps = static_cast<int>(std::max<std::int64_t>(last_steps, 1)),
                              .gated = layer.gated,
                              .activation = layer.activation,
                              .negative_slope = layer.negative_slope,
