@@ -63,11 +63,9 @@ Tiling tile_many_rows(const Processor& gpu, const ProductSize& size, int tile_ro
 }  // namespace
 
 FewRowsPlan plan_few_rows(const Processor& gpu, const ProductSize& size) {
-  // Up to 8 rows, two CTAs share an SM. With dependent launch the second is the next kernel's, which fills
-  // its rings meanwhile. More rows need all of the SM for x and the partial sums.
+  // Up to 8 rows, two CTAs share an SM. More rows need all of the SM for x and the partial sums.
   constexpr int static_and_reserved_bytes = 3072;
   const bool wide = size.rows > 8;
-  const bool overlaps = gpu.tier != Tier::sm75 && gpu.tier != Tier::sm80;
   const int sharers = wide ? 1 : 2;
   const int sm_budget = gpu.shared_per_sm / sharers - static_and_reserved_bytes;
 
@@ -82,14 +80,15 @@ FewRowsPlan plan_few_rows(const Processor& gpu, const ProductSize& size) {
   // A short k has work for few warps, so several CTAs take the place of one.
   const int warps = even_share(size.strip_tiles, most_warps);
   const int budget = sm_budget / (most_warps / warps);
-  const int resident = gpu.sm_count * (most_warps / warps) * (overlaps ? 1 : sharers);
+  const int resident = gpu.sm_count * (most_warps / warps) * sharers;
   const int turn_bytes = warps * warp_turn_bytes, sums_at = warps * warp_ring_bytes;
   const std::int64_t x_size = std::int64_t{size.rows} * size.strip_tiles * x_tile_row_bytes;
   const bool fuses = size.prepares && size.rows <= most_fused_rows && sums_at + turn_bytes + x_size <= budget;
   const int x_bytes = fuses ? static_cast<int>(x_size) : 0;
 
-  // Whole waves of CTAs, each with as many strips as its partial sums have room for. Every SM gets the same
-  // CTAs and shared memory, needed or not, or the next kernel would crowd into some SMs and wait for others.
+  // Whole waves of CTAs, each with as many strips as its partial sums have room for. A wave takes all of
+  // the SMs' shared memory, needed or not. CTAs that start early go wherever there is room, and a grid that
+  // left some would crowd into half of the SMs.
   const int turns = size.strips / turn_strips;
   const int most_turns =
       std::clamp((budget - sums_at - x_bytes) / turn_bytes, 1, few_rows_most_strips / turn_strips);
@@ -97,9 +96,7 @@ FewRowsPlan plan_few_rows(const Processor& gpu, const ProductSize& size) {
                             divide_up(divide_up(turns, most_turns), resident) * resident);
   const int x_at = sums_at + divide_up(turns, ctas) * turn_bytes;
   return {.entry = wide ? "quantized_linear_16" : "quantized_linear_8",
-          .launch = {.grid = ctas,
-                     .block = warps * warp_lanes,
-                     .shared_bytes = overlaps ? budget : x_at + x_bytes},
+          .launch = {.grid = ctas, .block = warps * warp_lanes, .shared_bytes = budget},
           .warps = warps,
           .row_pairs = row_pairs,
           .sums_at = sums_at,

@@ -35,6 +35,9 @@ TEST_CASE("every plan of a quantised product covers the work and fits its GPU") 
       REQUIRE((hand <= few_rows_most_strips && plan.warps <= size.strip_tiles));
       REQUIRE((plan.x_at == 0 ? sums_end <= plan.launch.shared_bytes.value()
                               : sums_end <= plan.x_at && x_end <= plan.launch.shared_bytes.value()));
+      if (size.strips > 64 * gpu.sm_count)  // No room is left for early CTAs to crowd into.
+        REQUIRE_GT(plan.launch.grid.x.value() / gpu.sm_count * plan.launch.shared_bytes.value(),
+                   gpu.shared_per_sm * 3 / 4);
       REQUIRE_LE(plan.launch.shared_bytes.value() + static_bytes, gpu.shared_per_cta);
     } else {
       const ManyRowsPlan plan = plan_many_rows(gpu, size);
