@@ -121,8 +121,10 @@ double cost_of(const Sizes& sizes, const Hardware& hardware, const Choice& choic
   constexpr double start_keys = 64;  // Starting and finishing a tile of rows costs as much as this many keys.
   constexpr double combine_launch = 1.6e6;
   constexpr double combine_element = 768;
-  const auto longest =
-      static_cast<double>(parts_of(key_tiles_of(sizes, choice, tile), choice.splits) * tile.keys);
+  // A cache whose length is on the device is half full on average.
+  const double longest =
+      static_cast<double>(parts_of(key_tiles_of(sizes, choice, tile), choice.splits) * tile.keys) *
+      (sizes.lengths_on_device ? 0.5 : 1);
   const bool triangular = sizes.ahead == 0 && sizes.behind >= sizes.keys;
   const double mean =
       triangular ? longest * (1 - 0.5 * std::min(sizes.queries, sizes.keys) / sizes.keys) : longest;

@@ -89,4 +89,13 @@ TEST_CASE("one query splits a long cache among the SMs, and a long prompt takes 
     CHECK_EQ(prompt.splits, 1);
   }
   CHECK_EQ(choose({.heads = 8, .kv_heads = 8, .keys = 100, .depth = 64}, h100).splits, 1);
+
+  // A cache that is only partly filled is worth splitting from a larger size on.
+  const auto least_split_keys = [](bool lengths_on_device) {
+    attention::Sizes sizes{.heads = 8, .kv_heads = 8, .keys = 64, .depth = 64};
+    sizes.lengths_on_device = lengths_on_device;
+    while (choose(sizes, h100).splits == 1) sizes.keys += 64;
+    return sizes.keys;
+  };
+  CHECK(least_split_keys(true) > least_split_keys(false));
 }
