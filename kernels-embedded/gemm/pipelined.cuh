@@ -1,5 +1,6 @@
 // The pipelined kernel: the tensor-core product of the portable tiers, for operands that vectors can read.
-// Each step's fragments load while the step before it multiplies, across the barrier between two blocks too.
+// From `sm80` on, each step's fragments load while the step before it multiplies, across the barrier between
+// two blocks too.
 #pragma once
 
 #include "pipelined_core.cuh"
@@ -49,25 +50,24 @@ BARECUDA_DEVICE void pipelined_segment(const Problem& p, const Assignment& work)
 #endif
   __syncthreads();
 
-  const auto seek_next_pass = [&] {
+  const auto seek_next_block = [&] {
     a.seek(k, k_end);
     b.seek(k, k_end);
-    k += block_depth * pass_chunks / 8;
+    k += block_depth;
   };
   Core core;
-  typename Core::Fragments even;
-  typename Core::Fragments odd{};  // The first step multiplies these zeros, which spares it a branch.
-
   if constexpr (has_async_copies) {
+    typename Core::Fragments even;
+    typename Core::Fragments odd{};  // The first step multiplies these zeros, which spares it a branch.
     uint32_t refilled = first_stage;
-    seek_next_pass();
+    seek_next_block();
 #pragma unroll 1
     for (int stage = 1; stage < stages; ++stage, refilled += stage_bytes) {
       if (stage > 1) b.start(refilled + a_bytes);
       a.start(refilled);
       cp_async_commit();
       pad_groups(stages);
-      seek_next_pass();
+      seek_next_block();
     }
     prefetch_addends<type, Columns>(p, work, Rows, threads);
     const uint32_t last_stage = refilled;
@@ -84,7 +84,7 @@ BARECUDA_DEVICE void pipelined_segment(const Problem& p, const Assignment& work)
       cp_async_commit();
       core.multiply(even);
       Core::load(even, stage, 2);
-      seek_next_pass();
+      seek_next_block();
       core.multiply(odd);
       Core::load(odd, stage, 3);
       core.multiply(even);
@@ -92,29 +92,30 @@ BARECUDA_DEVICE void pipelined_segment(const Problem& p, const Assignment& work)
       pad_groups(stages);
     }
     cp_async_wait<0>();
+    core.multiply(odd);
   } else {
-    // The two halves of the one stage take turns. The next half waits in registers while this one multiplies.
-    seek_next_pass();
+    // Turing has one stage. The next block waits in registers while this one multiplies, which leaves none
+    // for a second set of fragments.
+    seek_next_block();
     a.start(first_stage);
     prefetch_addends<type, Columns>(p, work, Rows, threads);
 #pragma unroll 1
     for (int block = work.blocks; block > 0; --block) {
+      b.finish(first_stage + a_bytes);
+      a.finish(first_stage);
+      seek_next_block();
+      __syncthreads();
+      b.start(first_stage + a_bytes);
+      a.start(first_stage);
 #pragma unroll
-      for (int half = 0; half < 2; ++half) {
-        b.finish(first_stage + a_bytes, half);
-        a.finish(first_stage, half);
-        seek_next_pass();
-        b.start(first_stage + a_bytes);
-        a.start(first_stage);
-        __syncthreads();
-        Core::load(even, first_stage, 2 * half);
-        core.multiply(odd);
-        Core::load(odd, first_stage, 2 * half + 1);
-        core.multiply(even);
+      for (int step = 0; step < 4; ++step) {
+        typename Core::Fragments fragments;
+        Core::load(fragments, first_stage, step);
+        core.multiply(fragments);
       }
+      __syncthreads();
     }
   }
-  core.multiply(odd);
   core.store(p, work);
 }
 

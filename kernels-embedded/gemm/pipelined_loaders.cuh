@@ -9,10 +9,9 @@
 
 namespace barecuda::gemm {
 
-/// A pass copies a whole block of k. On Turing, whose copies wait in registers, it copies half of one.
-inline constexpr int pass_chunks = has_async_copies ? 8 : 4;
+inline constexpr int row_chunks = k_block_bytes / vector_bytes;
 
-/// A thread's copies of one operand in one pass.
+/// A thread's copies of one operand for one block of k.
 template <int Count>
 class Copies {
  public:
@@ -56,17 +55,11 @@ BARECUDA_DEVICE const char* step_from(const char* base, int count, int pitch) {
 /// A thread's place in a tile of swizzled rows: it copies one chunk of every `step`-th row.
 template <int Threads>
 struct RowPlace {
-  static constexpr int step = Threads / pass_chunks;
+  static constexpr int step = Threads / row_chunks;
 
-  BARECUDA_DEVICE static int chunk() { return threadIdx.x % pass_chunks; }
-  /// Eight threads that store half rows take two rows four apart, which the swizzle puts in different banks.
-  BARECUDA_DEVICE static int row() {
-    const int group = threadIdx.x / pass_chunks;
-    return pass_chunks == 8 ? group : (group & ~7) | group % 2 * 4 | group / 2 % 4;
-  }
-  BARECUDA_DEVICE static int offset(int half) {
-    return swizzled(row(), chunk()) ^ half * (k_block_bytes / 2);
-  }
+  BARECUDA_DEVICE static int chunk() { return threadIdx.x % row_chunks; }
+  BARECUDA_DEVICE static int row() { return threadIdx.x / row_chunks; }
+  BARECUDA_DEVICE static int offset() { return swizzled(row(), chunk()); }
 };
 
 /// The rows of A, from a matrix or from the unfolded image. A table in shared memory says where each row
@@ -91,7 +84,7 @@ class InputLoader {
     }
   }
 
-  /// Finds the thread's chunk of the pass that starts at `first_k`.
+  /// Finds the thread's chunk of the block that starts at `first_k`.
   BARECUDA_DEVICE void seek(int first_k, int k_end) {
     const Window& w = p_.window;
     const int k = first_k + Place::chunk() * vector;
@@ -120,14 +113,14 @@ class InputLoader {
       for (int i = 0; i < batch; ++i) {
         const int offset = __float_as_int(i % 2 == 0 ? pairs[i / 2].x : pairs[i / 2].z);
         const uint32_t inside = __float_as_uint(i % 2 == 0 ? pairs[i / 2].y : pairs[i / 2].w);
-        copies_.start(first + i, tile + Place::offset(0) + (first + i) * Place::step * k_block_bytes,
+        copies_.start(first + i, tile + Place::offset() + (first + i) * Place::step * k_block_bytes,
                       step_from(next_, offset, vector_bytes), (needed_ & ~inside) == 0);
       }
     }
   }
 
-  BARECUDA_DEVICE void finish(uint32_t tile, int half) const {
-    copies_.finish(tile + Place::offset(half), Place::step * k_block_bytes);
+  BARECUDA_DEVICE void finish(uint32_t tile) const {
+    copies_.finish(tile + Place::offset(), Place::step * k_block_bytes);
   }
 
  private:
@@ -189,13 +182,13 @@ class KMajorLoader {
   BARECUDA_DEVICE void start(uint32_t tile) {
 #pragma unroll
     for (int i = 0; i < count; ++i) {
-      copies_.start(i, tile + Place::offset(0) + i * Place::step * k_block_bytes, address(i),
+      copies_.start(i, tile + Place::offset() + i * Place::step * k_block_bytes, address(i),
                     column_of(i * Place::step) < limit_);
     }
   }
 
-  BARECUDA_DEVICE void finish(uint32_t tile, int half) const {
-    copies_.finish(tile + Place::offset(half), Place::step * k_block_bytes);
+  BARECUDA_DEVICE void finish(uint32_t tile) const {
+    copies_.finish(tile + Place::offset(), Place::step * k_block_bytes);
   }
 
  private:
@@ -224,7 +217,7 @@ class NMajorLoader {
  public:
   static constexpr int row_threads = Columns / 8;
   static constexpr int step = Threads / row_threads;
-  static constexpr int count = 8 * pass_chunks / step;
+  static constexpr int count = 8 * row_chunks / step;
 
   BARECUDA_DEVICE static int offset(int k, int column) {
     return swizzled(k / 8 * (Columns / 8) + column / panel_columns * 8 + k % 8, column / 8 % 8);
@@ -248,9 +241,8 @@ class NMajorLoader {
     }
   }
 
-  BARECUDA_DEVICE void finish(uint32_t tile, int half) const {
-    copies_.finish(tile + offset(k(), column()) + half * Columns * (k_block_bytes / 2),
-                   Threads * vector_bytes);
+  BARECUDA_DEVICE void finish(uint32_t tile) const {
+    copies_.finish(tile + offset(k(), column()), Threads * vector_bytes);
   }
 
  private:

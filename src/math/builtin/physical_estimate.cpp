@@ -53,8 +53,8 @@ double tile_cycles(const Product& product, const Config& config, const Geometry&
   const double busy = block_cycles(product, config, hardware);
   const double wait = barrier_latency + (s.stages == 1 && config.family == Family::tiled ? load_latency : 0);
   // Each of an SM's four schedulers needs a warp.
-  const double alone = std::max(busy * std::max(1.0, 128.0 / g.threads) + wait,
-                                load_latency / (s.stages == 1 ? 0.5 : s.stages - 1));
+  const double alone =
+      std::max(busy * std::max(1.0, 128.0 / g.threads) + wait, load_latency / std::max(s.stages - 1, 1));
   const auto on_sm = [&](int units, double blocks, double segments, int output_bytes) {
     const double stores = real(std::min(config.rows, product.problem.m)) * config.columns * output_bytes /
                           stored_bytes_per_cycle;
