@@ -22,13 +22,9 @@ class HopperCore {
   BARECUDA_DEVICE void start(const Problem& p, const Pipeline& pipe, const Assignment& work) {
 #pragma unroll
     for (float& sum : sums_) sum = 0;
+    fetch_bias(p, work, pipe.slabs != 0 && work.slot < 0);
     if (pipe.slabs == 0 || work.slot >= 0) return;
-    if (adds_early(p)) {
-      add_addends(p, work);
-    } else if (const int column = work.column + 8 * lane(); p.epilogue.bias != nullptr && column < p.n) {
-      asm volatile("prefetch.global.L1 [%0];" ::"l"(
-          element_at<type>(p.epilogue.bias, work.batch.inner * p.epilogue.bias_group_stride + column)));
-    }
+    if (adds_early(p)) add_addends(p, work);
   }
 
   BARECUDA_DEVICE void multiply(Ring<M, Columns>& ring, const Problem& p, const Pipeline& pipe, int blocks) {
@@ -69,41 +65,62 @@ class HopperCore {
     const int row = work.row + slab_rows * warp_;
     if (row >= p.m) return;
     const Epilogue& e = p.epilogue;
-    if constexpr (type == Scalar::f32) {
-      add_late(p, work);
-    } else if (__builtin_expect(!adds_early(p) || e.activation > Function::relu || e.gated, 0)) {
+    const bool is_elaborate = type != Scalar::f32 && (e.activation > Function::relu || e.gated);
+    if (type != Scalar::f32 && __builtin_expect(!adds_early(p) || is_elaborate, 0)) {
       // This has a copy of the stores after it. Were it in front of the only copy, a short product would jump
       // over it, and wait for the instructions beyond.
       if (!adds_early(p)) add_late(p, work);
-      activate_to_round<half_sums>(e, sums_);
-      if (has_gate(M, Columns) && e.gated) {
-#pragma unroll
-        for (int i = 0; i < half_sums; ++i) sums_[i] *= sums_[half_sums + i];
-      } else {
-        activate_to_round<half_sums>(e, sums_ + half_sums);
-      }
+      is_elaborate ? activate_and_gate(e) : rectify(e);
       return store_slabs(pipe, d_map, work, row, shared, has_gate(M, Columns) && e.gated);
     }
-    if (p.epilogue.activation == Function::relu) {
-#pragma unroll
-      for (float& sum : sums_) sum = at_least(sum, 0);
-    }
+    if constexpr (type == Scalar::f32) add_late(p, work);
+    rectify(e);
     store_slabs(pipe, d_map, work, row, shared, false);
   }
 
  private:
   static constexpr int half_sums = Columns / 4;
+  static constexpr int bias_columns = 2 * warp_size;
   static constexpr int row_bytes = slab_row_bytes(M, Columns);
   static constexpr int slab_columns = row_bytes / bytes_of(type);
 
   BARECUDA_DEVICE static int lane() { return threadIdx.x % warp_size; }
 
-  BARECUDA_DEVICE static float2 load_pair(const char* row, int column, int columns) {
+  /// Two neighbouring elements, as they are stored.
+  using Pair = std::conditional_t<type == Scalar::f32, float2, uint32_t>;
+
+  BARECUDA_DEVICE static Pair load_pair(const char* row, int column, int columns) {
+    return column < columns ? load_global<Pair>(element_at<type>(row, column)) : Pair{};
+  }
+
+  BARECUDA_DEVICE static Pair shuffle(Pair pair, int from) {
     if constexpr (type == Scalar::f32) {
-      return column < columns ? load_global<float2>(element_at<type>(row, column)) : float2{};
+      return {__shfl_sync(all_lanes, pair.x, from), __shfl_sync(all_lanes, pair.y, from)};
     } else {
-      return unpack_pair<Stored<type>>(column < columns ? load_global<uint32_t>(element_at<type>(row, column))
-                                                        : 0);
+      return __shfl_sync(all_lanes, pair, from);
+    }
+  }
+
+  BARECUDA_DEVICE static float2 widen(Pair pair) {
+    if constexpr (type == Scalar::f32) {
+      return pair;
+    } else {
+      return unpack_pair<Stored<type>>(pair);
+    }
+  }
+
+  /// The tile's bias is spread over the lanes, so that it can wait out the main loop in a few registers.
+  BARECUDA_DEVICE void fetch_bias(const Problem& p, const Assignment& work, bool needed) {
+    const Epilogue& e = p.epilogue;
+    const int column = work.column + 2 * lane();
+    const char* bias = element_at<type>(e.bias, work.batch.inner * e.bias_group_stride + column);
+    const int columns = needed && e.bias != nullptr ? p.n - column : 0;
+#pragma unroll
+    for (int first = 0; first < Columns; first += bias_columns) {
+      const bool second_half = has_gate(M, Columns) && e.gated && first >= Columns / 2;
+      bias_[first / bias_columns] = second_half
+                                        ? load_pair(element_at<type>(bias, p.n), first - Columns / 2, columns)
+                                        : load_pair(bias, first, columns);
     }
   }
 
@@ -138,7 +155,7 @@ class HopperCore {
 #pragma unroll
         for (int j = 0; j < Columns / 8; ++j) {
           if (full && j % batch == 0) __syncwarp();
-          const float2 pair = load_pair(c, 8 * j, inside);
+          const float2 pair = widen(load_pair(c, 8 * j, inside));
           float* sums = sums_ + 4 * j + 2 * half;
           sums[0] = fmaf(e.beta, pair.x, sums[0]);
           sums[1] = fmaf(e.beta, pair.y, sums[1]);
@@ -146,17 +163,27 @@ class HopperCore {
       }
     }
     if (e.bias == nullptr) return;
-    const char* bias = element_at<type>(e.bias, work.batch.inner * e.bias_group_stride + column);
-    const bool gated = has_gate(M, Columns) && e.gated;
-    const char* second_bias = element_at<type>(bias, gated ? p.n : Columns / 2);
 #pragma unroll
     for (int j = 0; j < Columns / 8; ++j) {
-      if (full && j % batch == 0) __syncwarp();
-      const float2 pair = j < Columns / 16 ? load_pair(bias, 8 * j, columns)
-                                           : load_pair(second_bias, 8 * j - Columns / 2,
-                                                       gated ? columns : columns - Columns / 2);
+      const float2 pair = widen(shuffle(bias_[8 * j / bias_columns], 4 * j % warp_size + lane() % 4));
 #pragma unroll
       for (int i = 0; i < 4; ++i) sums_[4 * j + i] += i % 2 == 0 ? pair.x : pair.y;
+    }
+  }
+
+  BARECUDA_DEVICE void rectify(const Epilogue& e) {
+    if (e.activation != Function::relu) return;
+#pragma unroll
+    for (float& sum : sums_) sum = at_least(sum, 0);
+  }
+
+  BARECUDA_DEVICE void activate_and_gate(const Epilogue& e) {
+    activate_to_round<half_sums>(e, sums_);
+    if (has_gate(M, Columns) && e.gated) {
+#pragma unroll
+      for (int i = 0; i < half_sums; ++i) sums_[i] *= sums_[half_sums + i];
+    } else {
+      activate_to_round<half_sums>(e, sums_ + half_sums);
     }
   }
 
@@ -283,6 +310,7 @@ class HopperCore {
   Releaser release_;
   int warp_;
   int slab_ = 0;
+  Pair bias_[(Columns + bias_columns - 1) / bias_columns];
   float sums_[Columns / 2];
 };
 

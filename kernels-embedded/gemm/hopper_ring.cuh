@@ -202,8 +202,8 @@ BARECUDA_DEVICE void load_tiles(const Problem& p, const Pipeline& pipe, const Tm
     const Assignment work = tiles.work();
     Cursor at(p, pipe, work, work.row + a_part, work.column + (gated || n_major ? 0 : b_part));
     if (gated) at.b.z = tiles.row_rank();
-    wait_for_earlier_kernels();
     const auto load = [&](bool image, int slice_bytes, bool shares, bool panels = false) {
+      wait_for_earlier_kernels();  // Here, the jump to this loop and the fetch of its code precede the wait.
       __builtin_assume(work.blocks > 0);
 #pragma unroll 1
       for (int block = work.blocks; block > 0; --block, ring.advance()) {

@@ -44,13 +44,14 @@ class RowShare {
 /// One warp's work until `started` passes. It keeps to the pace of memory, since a burst of misses would hold
 /// up the running kernel's loads for as long as the burst takes. An image is left alone: that kernel wrote
 /// it.
-template <Scalar Type>
+template <Scalar Type, int Columns>
 BARECUDA_DEVICE void prefetch_operands(const Problem& p, const Pipeline& pipe, const Assignment& work,
                                        Mbarrier started) {
   const Prefetch& plan = pipe.prefetch;
   const int a_end = p.window.enabled ? 0 : min(p.m, work.row + pipe.tile_rows);
   const int b_end = p.b.access == Access::vectors ? min(p.n, work.column + pipe.tile_columns) : 0;
-  const RowShare<Type> a(p.a, work.batch, work.row, a_end, work.column / pipe.tile_columns, plan.a_sharers);
+  const int tile_column = (work.column << int{p.epilogue.gated}) / Columns;
+  const RowShare<Type> a(p.a, work.batch, work.row, a_end, tile_column, plan.a_sharers);
   const RowShare<Type> b(p.b, work.batch, work.column, b_end, work.row / pipe.tile_rows, plan.b_sharers);
   const int64_t begin = int64_t{work.first_block} * k_block_bytes;
   const int64_t end = min(begin + plan.bytes, int64_t{p.k} * bytes_of(Type));
@@ -75,7 +76,7 @@ BARECUDA_DEVICE void prefetch_operands(const Problem& p, const Pipeline& pipe, c
 template <Mode M, int Columns>
 BARECUDA_DEVICE void start_block(const Problem& p, const Pipeline& pipe, const Assignment& work,
                                  const Ring<M, Columns>& ring, int warp) {
-  if (warp == 1) prefetch_operands<scalar_of(M)>(p, pipe, work, ring.started());
+  if (warp == 1) prefetch_operands<scalar_of(M), Columns>(p, pipe, work, ring.started());
   wait_for_earlier_kernels();
   if (threadIdx.x == 0) ring.started().arrive();
   let_next_kernel_start();
