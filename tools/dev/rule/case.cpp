@@ -31,7 +31,10 @@ Spec parse_case(const std::string& line) {
     conv.padding = {number(), number()};
     conv.layout = Layout::nhwc;
     conv.bias = true;
-    conv.residual = word() == "residual";
+    const std::string last = word();
+    conv.residual = last == "residual";
+    if (last == "nchw") conv.layout = Layout::nchw;
+    if (last == "nchw" || last == "nchw_filter") conv.filter_layout = Layout::nchw;
     conv.activation = Activation::relu;
     spec = conv;
   } else {

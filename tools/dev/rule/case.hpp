@@ -14,7 +14,8 @@ namespace barecuda::rule {
 using Spec = std::variant<Matmul, Conv2d>;
 
 /// Reads "MODE gemm M N K", "MODE heads COUNT M N K nt|nn" or "MODE conv N C H W K R S STRIDE PAD_H PAD_W",
-/// which may end in "residual". A product may instead end in "nn", "alpha", "gelu" or "gelu_tanh".
+/// which is NHWC and may end in "residual", "nchw" or "nchw_filter". A product may instead end in "nn",
+/// "alpha", "gelu" or "gelu_tanh".
 [[nodiscard]] Spec parse_case(const std::string& line);
 
 [[nodiscard]] builtin::Product product_of(const Spec& spec);

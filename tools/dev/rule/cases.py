@@ -5,17 +5,19 @@ Prints the cases that the Hopper rule is fitted to. They are drawn at random fro
 so that both the benchmarks and the examples test the rule on layers that it has not seen.
 """
 
+import functools
 import math
 import random
 import sys
 from collections.abc import Iterator
 
 
-def cases(mode: str) -> Iterator[str]:
-    draw = random.Random(mode)
+def draw_size(draw: random.Random, least: int, most: int, step: int = 1) -> int:
+    return max(step, round(least * math.pow(most / least, draw.random()) / step) * step)
 
-    def size(least: int, most: int, step: int = 1) -> int:
-        return max(step, round(least * math.pow(most / least, draw.random()) / step) * step)
+
+def cases(mode: str, draw: random.Random) -> Iterator[str]:
+    size = functools.partial(draw_size, draw)
 
     def times(count: int) -> range:
         """FP16 is the mode that most programs use, and BF16 follows it."""
@@ -47,6 +49,44 @@ def cases(mode: str) -> Iterator[str]:
         yield f"conv {size(1, 16)} 3 {size(100, 400)} {size(100, 400)} {size(32, 96, 16)} 5 5 2 2 2"
     for _ in times(70):
         yield f"gemm {size(100, 2000)} {size(900, 7000, 128)} {size(700, 7000, 128)}"
+    # Round sizes can fill the SMs exactly, which random ones seldom do.
+    for _ in range(160 if mode == "fp16" else 0):
+        rows = draw.choice((size(2, 60), size(128, 900, 64), size(128, 2048, 128), size(700, 9000)))
+        ending = draw.choice(("", "", " residual"))
+        yield f"gemm {rows} {size(700, 8000, 256 if rows < 2100 else 128)} {size(1000, 11000, 256)}{ending}"
+    for _ in times(50):
+        yield f"gemm {size(1, 400)} {size(128, 12000, 64)} {size(300, 6000, 128)}"
+    # Networks halve their images as they double their channels.
+    for _ in range(12 if mode == "fp32" else 40):
+        images, channels = draw.choice((1, size(2, 48))), size(48, 700, 32)
+        side, stride = max(5, size(2000, 7000) // channels) | 1, draw.choice((1, 1, 2))
+        wide = side * draw.choice((1, 1, size(2, 10)))
+        yield f"conv {images} {channels} {side} {wide} {channels * stride} 3 3 {stride} 1 1"
+    for _ in range(8):
+        taps = draw.choice((3, 3, 5))
+        yield f"conv {size(1, 8)} {size(40, 500, 8)} 1 {size(500, 6000)} {size(128, 800, 64)} 1 {taps} 1 0 {taps // 2}"
+    for _ in range(8):
+        images, side, taps = draw.choice((1, size(2, 40))), size(128, 400, 16) + 8, draw.choice((3, 5, 7))
+        yield f"conv {images} 3 {side} {side} {size(32, 128, 32)} {taps} {taps} 2 {taps // 2} {taps // 2}"
+
+
+def awkward_cases(draw: random.Random) -> Iterator[str]:
+    """Operands that vectors cannot read, and sizes at the edges of what models have."""
+    size = functools.partial(draw_size, draw)
+    for _ in range(44):
+        images, channels = draw.choice((1, size(2, 48))), size(48, 700, 32)
+        side, stride = max(5, size(2000, 7000) // channels) | 1, draw.choice((1, 1, 2))
+        layout = draw.choice(("nchw", "nchw_filter", "nchw_filter"))
+        yield f"conv {images} {channels} {side} {side} {channels * stride} 3 3 {stride} 1 1 {layout}"
+    for _ in range(8):
+        side, ending = size(5, 60) | 1, draw.choice(("nchw", "residual"))
+        yield f"conv {size(1, 40)} {size(48, 600, 16)} {side} {side} {size(48, 600, 16)} 1 1 1 0 0 {ending}"
+    for _ in range(18):
+        yield f"gemm {size(1, 1500)} {size(100, 9000)} {size(200, 2000, draw.choice((1, 64)))}"
+    for _ in range(14):
+        yield f"gemm {size(1, 24)} {size(2000, 60000, 64)} {size(500, 5000, 128)}"
+    for _ in range(14):
+        yield f"gemm {size(4000, 40000)} {size(32, 400, 16)} {size(64, 1000, 32)}"
 
 
 def is_quick(mode: str, case: str) -> bool:
@@ -57,4 +97,6 @@ def is_quick(mode: str, case: str) -> bool:
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or sys.exit(__doc__):
-        print(*(f"{name} {case}" for case in cases(name) if is_quick(name, case)), sep="\n")
+        generator = random.Random(name)
+        drawn = dict.fromkeys([*cases(name, generator), *cases(name, generator), *awkward_cases(generator)])
+        print(*(f"{name} {case}" for case in drawn if is_quick(name, case)), sep="\n")
