@@ -1,10 +1,12 @@
 // The built-in engine's decisions, which are pure functions of a product and the hardware.
+#include <algorithm>
 #include <cmath>
 #include <set>
 #include <tuple>
 
 #include "base/text.hpp"
 #include "math/builtin/choose.hpp"
+#include "math/builtin/correction.hpp"
 #include "math/builtin/geometry.hpp"
 #include "math/builtin/launches.hpp"
 #include "math/builtin/lower.hpp"
@@ -135,6 +137,57 @@ TEST_CASE("the rule takes the path that was made for each kind of shape") {
   CHECK(rule_for(conv).staging == builtin::Staging::fold);
   conv.c = conv.groups = 48;
   CHECK(rule_for(conv).family == Family::depthwise);
+}
+
+TEST_CASE("a tree's answers pick its leaf, and the trees' sum is bounded") {
+  builtin::Tree tree{.questions = {{{0, 1}, {1, 1}, {2, 1}, {0, 5}}}, .leaves = {}};
+  tree.leaves[0b1010] = 205;
+  tree.leaves[0b1011] = -205;
+  CHECK_EQ(builtin::correction({2, 1, 2}, {&tree, 1}), doctest::Approx(std::exp(0.1)).epsilon(0.001));
+  CHECK_EQ(builtin::correction({6, 1, 2}, {&tree, 1}), doctest::Approx(std::exp(-0.1)).epsilon(0.001));
+  CHECK_EQ(builtin::correction({}, {&tree, 1}), 1);
+  const std::vector forest(100, tree);
+  CHECK(builtin::correction({2, 1, 2}, forest) < 1.7);
+  CHECK(builtin::correction({6, 1, 2}, forest) >= 0.6);
+}
+
+TEST_CASE("the trees choose among the model's favourites") {
+  Random random(6);
+  for (int i = 0; i < 20; ++i) {
+    const builtin::Product product = product_of(Matmul{.m = random.between(1, 1 << random.between(1, 11)),
+                                                       .n = 64 * random.between(1, 600),
+                                                       .k = 64 * random.between(1, 100),
+                                                       .b_transposed = true,
+                                                       .type = DType::f16});
+    const std::vector<builtin::Option> options = builtin::options_for(product, h100);
+    const auto by_model = [&](const builtin::Option& option) {
+      return builtin::option_named(product, h100, to_string(option.config)).value().microseconds;
+    };
+    const double chosen = by_model(options.front());
+    CHECK(std::ranges::count_if(options, [&](const auto& option) { return by_model(option) < chosen; }) < 64);
+    CHECK(std::ranges::is_sorted(options, {}, &builtin::Option::microseconds));
+  }
+}
+
+TEST_CASE("filters are prepared once, so their layout does not change a large convolution's kernel") {
+  Random random(7);
+  for (int i = 0; i < 20; ++i) {
+    const std::int64_t channels = 32 * random.between(2, 16);
+    const std::int64_t side = random.between(3000, 6000) / channels;
+    Conv2d conv{.n = random.between(16, 64),
+                .c = channels,
+                .h = side,
+                .w = side,
+                .k = channels,
+                .r = 3,
+                .s = 3,
+                .layout = Layout::nhwc,
+                .type = random.among({DType::f32, DType::f16})};
+    builtin::Config expected = rule_for(conv);
+    expected.staging = builtin::Staging::align;
+    conv.filter_layout = Layout::nchw;
+    CHECK_EQ(to_string(rule_for(conv)), to_string(expected));
+  }
 }
 
 TEST_CASE("early blocks prefetch all of small operands, and only the start of large ones") {

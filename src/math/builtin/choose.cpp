@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "math/builtin/catalog.hpp"
+#include "math/builtin/correction.hpp"
 #include "math/builtin/estimate.hpp"
 #include "math/builtin/geometry.hpp"
 #include "math/builtin/pieces.hpp"
@@ -57,6 +58,27 @@ std::optional<Assessment> assess(const std::vector<Piece>& pieces, const Config&
   return result;
 }
 
+void sort_by_estimate(std::span<Option> options) {
+  std::ranges::sort(options, {},
+                    [](const Option& option) { return std::tie(option.microseconds, option.config); });
+}
+
+/// Only the model's favourites are corrected, since the trees have seen few others. The rest stay behind
+/// them.
+void correct_favourites(std::span<Option> options, const Product& product, const Hardware& hardware) {
+  const std::size_t favourites = std::min<std::size_t>(options.size(), 64);
+  double largest = 0;
+  for (Option& option : options.first(favourites)) {
+    const Staged staged = cut_into_pieces(product, option.config.staging).front().staged;
+    const Geometry geometry = lay_out(staged.product, option.config, hardware).value();
+    const double factor = correction(features_of(staged, option.config, geometry, hardware));
+    option.microseconds *= factor;
+    largest = std::max(largest, factor);
+  }
+  for (Option& option : options.subspan(favourites)) option.microseconds *= largest;
+  sort_by_estimate(options);
+}
+
 }  // namespace
 
 std::vector<Option> options_for(const Product& product, const Hardware& hardware) {
@@ -73,8 +95,8 @@ std::vector<Option> options_for(const Product& product, const Hardware& hardware
       }
     }
   }
-  std::ranges::sort(options, {},
-                    [](const Option& option) { return std::tie(option.microseconds, option.config); });
+  sort_by_estimate(options);
+  if (hardware.has_wgmma()) correct_favourites(options, product, hardware);
   return options;
 }
 

@@ -1,7 +1,7 @@
 # For work on the built-in engine: time its configurations, and fit its rule to those times. Not installed.
 add_library(rule_cases STATIC case.cpp)
 add_executable(rule_sweep sweep/main.cpp)
-add_executable(rule_fit fit/main.cpp fit/cost_names.cpp)
+add_executable(rule_fit fit/main.cpp fit/cost_names.cpp fit/fit_costs.cpp fit/fit_trees.cpp fit/times.cpp)
 foreach(target rule_cases rule_sweep rule_fit)
   barecuda_own_target(${target})
   barecuda_use_internals(${target})
