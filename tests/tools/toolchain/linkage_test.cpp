@@ -1,6 +1,6 @@
-#include <cstdio>
 #include <cstring>
 #include <random>
+#include <sstream>
 
 #include "cli/toolchain/binary.hpp"
 #include "workspace.hpp"
@@ -80,8 +80,9 @@ TEST_CASE("the glibc and libstdc++ that a program needs are the newest that read
       const std::size_t start = line.find("Name: " + family + '_');
       if (start == std::string_view::npos) continue;
       Version version;
-      std::sscanf(std::string(line.substr(start + family.size() + 7)).c_str(), "%d.%d.%d", &version.major,
-                  &version.minor, &version.patch);
+      char dot = 0;
+      std::istringstream(std::string(line.substr(start + family.size() + 7))) >> version.major >> dot >>
+          version.minor >> dot >> version.patch;
       most = std::max(most, version);
     }
     return to_string(most);

@@ -78,7 +78,7 @@ class Booster {
     std::array<Sum, leaf_count> sums{};
     each_sample([&](const Sample& sample, double bias) { sums[sample.leaf].add(sample, bias); });
     std::ranges::transform(sums, tree.leaves.begin(), [](const Sum& sum) {
-      return static_cast<std::int16_t>(std::lround(learning_rate * sum.mean() / Tree::leaf_unit));
+      return static_cast<std::int16_t>(std::round(learning_rate * sum.mean() / Tree::leaf_unit));
     });
     each_sample([&](Sample& sample, double) { sample.error -= tree.leaves[sample.leaf] * Tree::leaf_unit; });
     return tree;
