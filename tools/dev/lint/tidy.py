@@ -1,7 +1,7 @@
 """Runs clang-tidy on one unit for each folder of each target, and remembers the units that were clean.
 
-Parsing the standard headers is most of the cost, so a folder's files are tidied together. File-local names must therefore be
-unique within a folder.
+Parsing the standard headers is most of the cost, so a folder's files are tidied together. File-local names must
+therefore be unique within a folder.
 """
 
 import hashlib
