@@ -9,6 +9,9 @@ namespace {
 
 /// The clock that an H100 holds under load, which is what the fitted cycles mean.
 constexpr double cycles_per_microsecond = 1750;
+/// A pair of CTAs that share their loads often wins by a few percent when one kernel repeats, and loses that
+/// in a chain of different ones. This is set from whole models.
+constexpr double pair_margin = 1.05;
 
 double gemv_cycles(const Product& product, const Config& config, const Geometry& g, const Hardware& hardware,
                    const SharedCosts& costs) {
@@ -215,6 +218,7 @@ double fitted_estimate(const Staged& staged, const Config& config, const Geometr
   if (geometry.partial_bytes != 0)
     cycles += shared.reduce_launch +
               partial_traffic(product, config, geometry) / (shared.reduce_rate * hardware.sm_count);
+  if (neighbours == Neighbours::different && config.cluster_size() == 2) cycles *= pair_margin;
   return cycles / cycles_per_microsecond;
 }
 
