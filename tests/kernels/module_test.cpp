@@ -148,8 +148,10 @@ TEST_CASE("numbered variables are globals of their own") {
   const Gpu gpu = rig.open();
   const auto load = [&](std::string_view variables) {
     return Module::from_bytes(gpu, ".version 8.0\n.target sm_75\n.address_size 64\n.visible .global .u32 " +
-                                       std::string(variables) + ";\n.visible .entry k() { ret; }\n");
+                                       std::string(variables) +
+                                       ";\n.visible .entry k() { st.global.u32 [a2], 1; ret; }\n");
   };
+  // The driver creates only those numbered variables that the code uses.
   const Module module = load("a<3>, b");
   CHECK_EQ(module.global<unsigned>("a2").size(), 1);
   CHECK_EQ(module.global<unsigned>("b").size(), 1);
