@@ -66,7 +66,7 @@ def read(page: str) -> list[Series]:
         Series("Products, first list", "cuBLASLt", *groups(products[0], "fp16")[0]),
         Series("Products, second list", "cuBLASLt", *groups(products[1], "fp16")[0]),
         Series("Convolutions, first list", "cuDNN", *groups(convolutions[0], "fp16")[0]),
-        Series("Convolutions, second list", "cuDNN, and on most rows PyTorch", *groups(convolutions[1], "fp16")[0]),
+        Series("Convolutions, second list", "the faster of cuDNN and PyTorch", *groups(convolutions[1], "fp16")[0]),
         Series("Attention", "the faster of cuDNN and FlashAttention-2", *attention(*tables_of(page, "Attention"))),
         Series("Q4_K weights, up to 16 rows", "cuBLASLt on FP16 weights", *few_rows),
         Series("Q4_K weights, more rows", "cuBLASLt on FP16 weights", *more_rows),
