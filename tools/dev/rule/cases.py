@@ -16,6 +16,15 @@ def draw_size(draw: random.Random, least: int, most: int, step: int = 1) -> int:
     return max(step, round(least * math.pow(most / least, draw.random()) / step) * step)
 
 
+def draw_stage(draw: random.Random) -> tuple[int, int, int, int]:
+    """The images, channels, side and stride of a layer in a network that halves its side as it doubles its channels.
+
+    The side is odd, which keeps most of ResNet's own layers out.
+    """
+    images, channels = draw.choice((1, draw_size(draw, 2, 48))), draw_size(draw, 48, 700, 32)
+    return images, channels, max(5, draw_size(draw, 2000, 7000) // channels) | 1, draw.choice((1, 1, 2))
+
+
 def cases(mode: str, draw: random.Random) -> Iterator[str]:
     size = functools.partial(draw_size, draw)
 
@@ -56,10 +65,8 @@ def cases(mode: str, draw: random.Random) -> Iterator[str]:
         yield f"gemm {rows} {size(700, 8000, 256 if rows < 2100 else 128)} {size(1000, 11000, 256)}{ending}"
     for _ in times(50):
         yield f"gemm {size(1, 400)} {size(128, 12000, 64)} {size(300, 6000, 128)}"
-    # Networks halve their images as they double their channels.
     for _ in range(12 if mode == "fp32" else 40):
-        images, channels = draw.choice((1, size(2, 48))), size(48, 700, 32)
-        side, stride = max(5, size(2000, 7000) // channels) | 1, draw.choice((1, 1, 2))
+        images, channels, side, stride = draw_stage(draw)
         wide = side * draw.choice((1, 1, size(2, 10)))
         yield f"conv {images} {channels} {side} {wide} {channels * stride} 3 3 {stride} 1 1"
     for _ in range(8):
@@ -74,8 +81,7 @@ def awkward_cases(draw: random.Random) -> Iterator[str]:
     """Operands that vectors cannot read, and sizes at the edges of what models have."""
     size = functools.partial(draw_size, draw)
     for _ in range(44):
-        images, channels = draw.choice((1, size(2, 48))), size(48, 700, 32)
-        side, stride = max(5, size(2000, 7000) // channels) | 1, draw.choice((1, 1, 2))
+        images, channels, side, stride = draw_stage(draw)
         layout = draw.choice(("nchw", "nchw_filter", "nchw_filter"))
         yield f"conv {images} {channels} {side} {side} {channels * stride} 3 3 {stride} 1 1 {layout}"
     for _ in range(8):
