@@ -19,11 +19,21 @@ struct AdvanceArguments {
   Rows lengths{};
 };
 
-/// A channel is pinned host memory that starts with these two words. The values follow.
-enum ChannelWord : int { channel_count, channel_stop, channel_header_words };
+/// A channel is pinned host memory: this header, and then a slot for each value.
+struct alignas(8) ChannelHeader {
+  uint32_t sent;
+  uint32_t stopped;
+};
+
+/// One store fills a slot, so the host can tell that its value has arrived, and the GPU needs no fence.
+struct alignas(8) ChannelSlot {
+  int value;
+  uint32_t end;  ///< The number of values once all of its `send` have arrived, or 0 in an empty slot.
+};
 
 struct SendArguments {
-  int* channel = nullptr;
+  ChannelHeader* header = nullptr;
+  ChannelSlot* slots = nullptr;
   uint32_t capacity = 0;
   uint32_t count = 0;
   int* running = nullptr;

@@ -43,24 +43,29 @@ BARECUDA_DEVICE void advance(const AdvanceArguments& a) {
   if (threadIdx.x == 0) store_global(a.running, int{goes_on});
 }
 
-/// One warp. The host reads the count while this runs, so the values must reach it first.
+/// One warp. The header is a trip over the bus away, so the first values are loaded meanwhile.
 BARECUDA_DEVICE void send(const SendArguments& a) {
-  volatile int* channel = a.channel;
+  const auto value = [&](uint32_t i) { return i < a.count ? load_int(a.values, i) : 0; };
   follow_earlier_kernels();
-  uint32_t sent = channel[channel_count];
-  const bool stopped = channel[channel_stop] != 0;
-  const auto has_room = [&] { return sent <= a.capacity && a.count <= a.capacity - sent; };
+  ChannelHeader header;
+  asm volatile("ld.volatile.global.v2.u32 {%0, %1}, [%2];"
+               : "=r"(header.sent), "=r"(header.stopped)
+               : "l"(a.header)
+               : "memory");
+  uint32_t next = value(threadIdx.x);
+  const auto has_room = [&] { return header.sent <= a.capacity && a.count <= a.capacity - header.sent; };
   if (has_room()) {
+    const uint64_t end = header.sent + a.count;
+    auto* slots = reinterpret_cast<volatile uint64_t*>(a.slots + header.sent);
 #pragma unroll 1
-    for (uint32_t i = threadIdx.x; i < a.count; i += send_threads)
-      channel[channel_header_words + sent + i] = load_int(a.values, i);
-    sent += a.count;
+    for (uint32_t i = threadIdx.x; i < a.count; i += send_threads, next = value(i))
+      slots[i] = end << 32 | next;
+    header.sent = end;
   }
-  __threadfence_system();
   __syncwarp();
   if (threadIdx.x != 0) return;
-  channel[channel_count] = sent;
-  if (a.running != nullptr && (stopped || !has_room())) store_global(a.running, 0);
+  store_global(&a.header->sent, header.sent);
+  if (a.running != nullptr && (header.stopped != 0 || !has_room())) store_global(a.running, 0);
 }
 
 BARECUDA_OPERATION_ENTRY(loop_advance, map_threads, AdvanceArguments, advance)

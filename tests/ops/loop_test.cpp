@@ -3,6 +3,9 @@
 #include <barecuda/ops.hpp>
 #include <barecuda/tensor.hpp>
 
+#include <algorithm>
+#include <random>
+
 #include "ops/harness/trial.hpp"
 #include "support/rig.hpp"
 
@@ -74,6 +77,24 @@ TEST_CASE("a full channel ends the loop, and its graph outlives it") {
   channel.reset();
   loop.launch(gpu);
   CHECK_EQ(pair.download(gpu), std::vector{3, 13});
+}
+
+TEST_CASE("a channel gives back sends of any lengths, in order, after each reset") {
+  const Rig rig;
+  const Gpu gpu = rig.open();
+  const auto channel = ops::Channel::create(gpu, 300);
+  std::mt19937 random(5);
+  for (int round = 0; round < 3; ++round) {
+    std::vector<int> all;
+    for (int sends = 0; sends < 3; ++sends) {
+      std::vector<int> values(1 + random() % 100);
+      std::ranges::generate(values, [&] { return static_cast<int>(random() % 5) - 2; });
+      ops::send(gpu, ints_on(gpu, values), channel);
+      all.insert(all.end(), values.begin(), values.end());
+    }
+    CHECK_EQ(received_from(channel), all);
+    channel.reset();
+  }
 }
 
 TEST_CASE("the host reads tokens while the loop runs, and stops it" * gpu_only()) {

@@ -6,7 +6,7 @@
 #include <atomic>
 #include <chrono>
 #include <thread>
-#include <utility>
+#include <vector>
 
 #include "core/core.hpp"
 #include "kernels-embedded/loop/arguments.hpp"
@@ -56,68 +56,86 @@ void advance(const Stream& stream, const AnyView& token, const AnyView& tokens, 
 }
 
 struct Channel::State {
-  State(const Stream& stream, std::size_t size)
+  State(const Stream& stream, std::size_t capacity)
       : gpu(stream.gpu()),
-        memory(std::make_shared<detail::PinnedBlock>(detail::state_of(stream), size * sizeof(int))),
-        view(detail::Internals::view(memory, memory->data(), detail::element_of<int>, {size})),
-        words(static_cast<int*>(view.data()), size) {}
+        memory(std::make_shared<detail::PinnedBlock>(detail::state_of(stream),
+                                                     sizeof(ChannelHeader) + capacity * sizeof(ChannelSlot))),
+        view(detail::Internals::view(memory, memory->data(), detail::element_of<std::int64_t>,
+                                     {1 + capacity})),
+        header(static_cast<ChannelHeader*>(view.data())),
+        slots(reinterpret_cast<ChannelSlot*>(header + 1), capacity) {
+    values.reserve(capacity);
+    clear(capacity);
+  }
 
   void begin_wait(std::string_view what) const { detail::begin_wait(*detail::state_of(gpu).device, what); }
 
-  [[nodiscard]] std::atomic_ref<int> word(ChannelWord which) const {
-    return std::atomic_ref(words[static_cast<std::size_t>(which)]);
+  void clear(std::size_t used_slots) {
+    std::ranges::fill(slots.first(used_slots), ChannelSlot{});
+    header->sent = 0;
+    std::atomic_ref(header->stopped).store(0);
+    values.clear();
+    received = 0;
+  }
+
+  /// Copies the slots that have been filled, and gives the values of the sends that this completes.
+  std::span<const int> collect() {
+    const std::size_t first = received;
+    while (values.size() < slots.size()) {
+      const ChannelSlot slot = std::atomic_ref(slots[values.size()]).load(std::memory_order_relaxed);
+      if (slot.end == 0) break;
+      values.push_back(slot.value);
+      if (values.size() == slot.end) received = values.size();
+    }
+    return std::span(values).subspan(first, received - first);
   }
 
   Gpu gpu;
   std::shared_ptr<detail::PinnedBlock> memory;
   AnyView view;  ///< Kernels reach pinned memory at its host address.
-  std::span<int> words;
+  ChannelHeader* header;
+  std::span<ChannelSlot> slots;
+  std::vector<int> values;  ///< It never moves, since callers hold spans of it.
   std::size_t received = 0;
 };
 
 Channel Channel::create(const Stream& stream, Extent capacity) {
-  Call(stream, "Channel").require_at_most(capacity, "values", max_count - channel_header_words);
-  Channel channel(std::make_shared<State>(stream, static_cast<std::size_t>(channel_header_words + capacity)));
-  std::ranges::fill(channel.state_->words.first(channel_header_words), 0);
-  return channel;
+  Call(stream, "Channel").require_at_most(capacity, "values");
+  return Channel(std::make_shared<State>(stream, static_cast<std::size_t>(capacity.value())));
 }
 
 std::span<const int> Channel::receive() const {
   State& state = *state_;
   state.begin_wait("Channel::receive");
   for (bool finished = false;; finished = state.memory->idle(false)) {
-    const auto count = static_cast<std::size_t>(state.word(channel_count).load(std::memory_order_acquire));
-    if (count > state.received || finished) {
-      const std::size_t first = std::exchange(state.received, count);
-      return state.words.subspan(channel_header_words + first, count - first);
-    }
+    if (const std::span<const int> arrived = state.collect(); !arrived.empty() || finished) return arrived;
     if (state.gpu.options().sleeping_waits) std::this_thread::sleep_for(std::chrono::microseconds(100));
   }
 }
 
-void Channel::stop() const noexcept { state_->word(channel_stop).store(1); }
+void Channel::stop() const noexcept { std::atomic_ref(state_->header->stopped).store(1); }
 
 void Channel::reset() const {
   state_->begin_wait("Channel::reset");
   state_->memory->wait(true);
-  state_->word(channel_count).store(0);
-  state_->word(channel_stop).store(0);
-  state_->received = 0;
+  state_->clear(state_->header->sent);
 }
 
 void send(const Stream& stream, const AnyView& values, const Channel& channel, const SendOptions& options) {
   Call call(stream, "send");
   const Operand& sent = call.input("values", values, int32s);
-  const Operand& memory = call.state("channel", channel.state_->view, int32s);
+  const Channel::State& state = *channel.state_;
+  call.state("channel", state.view, Types::all());
   const Operand& flag = call.optional_state("running", options.running, int32s);
   call.require_one_element(flag);
-  const std::size_t capacity = memory.view().size() - channel_header_words;
+  const std::size_t capacity = state.slots.size();
   if (values.size() > capacity)
     call.refuse("values has shape ", values.shape(), " but the channel holds ", capacity,
                 "; create a larger one");
   if (!call.begin() || (values.empty() && !flag.given())) return;
 
-  const SendArguments a{.channel = static_cast<int*>(memory.view().data()),
+  const SendArguments a{.header = state.header,
+                        .slots = state.slots.data(),
                         .capacity = static_cast<std::uint32_t>(capacity),
                         .count = static_cast<std::uint32_t>(values.size()),
                         .running = static_cast<int*>(options.running.data()),
