@@ -9,11 +9,13 @@ namespace barecuda::gemm {
 template <Scalar Type>
 class QuadWriter {
  public:
-  BARECUDA_DEVICE QuadWriter(const Problem& p, Batch batch, int column)
+  /// One that is not `real` reads nothing, and must not be used.
+  BARECUDA_DEVICE QuadWriter(const Problem& p, Batch batch, int column, bool real = true)
       : e_(p.epilogue),
         count_(p.n - column),
         first_(e_.at.batch.offset(batch) + column * e_.at.column_stride) {
-    if (e_.bias != nullptr) bias_ = load(e_.bias, batch.inner * e_.bias_group_stride + column, 1, false);
+    if (real && e_.bias != nullptr)
+      bias_ = load(e_.bias, batch.inner * e_.bias_group_stride + column, 1, false);
   }
 
   /// The row's part of C, for `write`. Asking early hides its latency.

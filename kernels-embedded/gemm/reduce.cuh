@@ -26,6 +26,10 @@ BARECUDA_DEVICE void reduce(const Problem& p, const Reduction& plan) {
   wait_for_earlier_kernels();
   let_next_kernel_start();
 
+  // The bias and C are asked for first, since they may come from memory while the slots come from L2.
+  const bool writes = inside && thread.quotient == 0;
+  const QuadWriter<Type> writer(p, tile.batch, column, writes);
+  const float4 c = writes ? writer.read(row) : float4{};
   float4 total{};
 #pragma unroll 1
   for (int slot = sharing.slot(item.quotient, 0) + thread.quotient; slot <= last; slot += in_flight * teams) {
@@ -42,9 +46,7 @@ BARECUDA_DEVICE void reduce(const Problem& p, const Reduction& plan) {
     totals[threadIdx.x] = total;
     __syncthreads();
   }
-  if (!inside || thread.quotient != 0) return;
-  const QuadWriter<Type> writer(p, tile.batch, column);
-  const float4 c = writer.read(row);
+  if (!writes) return;
 #pragma unroll 4
   for (int team = 1; team < teams; ++team) total = total + totals[team * plan.cta_items.value + threadIdx.x];
   writer.write(row, total, c);

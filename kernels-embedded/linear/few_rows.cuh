@@ -60,14 +60,24 @@ struct Cursor {
 /// One element of the output, and what is added to its sum.
 class Element {
  public:
-  /// Only starts the loads.
   BARECUDA_DEVICE Element(const FewRowsArguments& a, int tile) {
     const int width = a.gated ? tile_weight_rows / 2 : tile_weight_rows;
     column_ = tile * width + tile_column();
     real_ = row() < a.rows && tile_column() < width && column_ < a.columns;
+  }
+
+  /// A bias is as cold as the weights, and a miss takes longer than a small layer's sums.
+  BARECUDA_DEVICE void prefetch(const FewRowsArguments& a) const {
+    if (!real_ || a.bias.data == nullptr) return;
+    prefetch_to_l2(bias_at(a, column_));
+    if (a.gated) prefetch_to_l2(bias_at(a, int64_t{a.columns} + column_));
+  }
+
+  /// Only starts the loads.
+  BARECUDA_DEVICE void fetch_addends(const FewRowsArguments& a) {
     if (!real_) return;
-    fetch(bias_, a.bias, a.bias.data + column_ * a.bias.step);
-    if (a.gated) fetch(factor_bias_, a.bias, a.bias.data + (int64_t{a.columns} + column_) * a.bias.step);
+    fetch(bias_, a.bias, bias_at(a, column_));
+    if (a.gated) fetch(factor_bias_, a.bias, bias_at(a, int64_t{a.columns} + column_));
     fetch(residual_, a.residual, a.residual.row(row()) + column_ * a.residual.step);
   }
 
@@ -93,6 +103,9 @@ class Element {
  private:
   BARECUDA_DEVICE static int row() { return threadIdx.x / tile_weight_rows; }
   BARECUDA_DEVICE static int tile_column() { return threadIdx.x % tile_weight_rows; }
+  BARECUDA_DEVICE static const char* bias_at(const FewRowsArguments& a, int64_t column) {
+    return a.bias.data + column * a.bias.step;
+  }
   BARECUDA_DEVICE static void fetch(uint32_t& to, const Rows& operand, const char* from) {
     load_single_if<2>(to, from, operand.data != nullptr && has_16_bits(operand.type));
     load_single_if<4>(to, from, operand.data != nullptr && !has_16_bits(operand.type));
@@ -120,6 +133,8 @@ BARECUDA_DEVICE void linear_few_rows(const FewRowsArguments& a) {
   Cursor next;
   next.prefetch(a);
   prefetch_norm(a.norm, a.row_bytes);
+  Element element(a, next.tile);
+  element.prefetch(a);
   const char* upper_row = next.weight_row(a, row);
   const char* lower_row = next.weight_row(a, row + 8);
   wait_for_earlier_kernels(upper_row, lower_row, x);
@@ -138,12 +153,11 @@ BARECUDA_DEVICE void linear_few_rows(const FewRowsArguments& a) {
     after.advance(a);
     after.tile < a.tiles ? after.prefetch(a) : let_next_kernel_start();
   };
-  if (a.norm.given) {
-    normalize_rows<T>(a.norm, a.x, a.rows, a.row_bytes, normalized, fetch_weights);
-  } else {
+  const auto start = [&] {
     fetch_weights();
-  }
-  Element element(a, next.tile);
+    element.fetch_addends(a);
+  };
+  a.norm.given ? normalize_rows<T>(a.norm, a.x, a.rows, a.row_bytes, normalized, start) : start();
 
   float4 accumulators{};
 #pragma unroll 1
@@ -179,6 +193,7 @@ BARECUDA_DEVICE void linear_few_rows(const FewRowsArguments& a) {
     element.finish(a, sums[turn]);
     if (next.tile >= a.tiles) return;
     element = Element(a, next.tile);
+    element.fetch_addends(a);
     accumulators = {};
     turn ^= 1;
   }
