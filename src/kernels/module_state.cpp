@@ -135,6 +135,10 @@ AnyView ModuleState::global(std::string_view name) {
                                  ? context.attempt(context.api.module_get_global, &address, &bytes, handle_,
                                                    std::string(name).c_str())
                                  : raw::Result::not_found;
+  if (result == raw::Result::not_found && listed) {
+    fail(ErrorKind::missing_entry, "'", info_.id.area, "' declares the global '", name,
+         "', but the driver left it out, as it may when no code uses one");
+  }
   if (result == raw::Result::not_found) refuse_name(info_.id, "global", name, image_.globals);
   context.check(result, context.api.module_get_global.name);
   AnyView view = Internals::view(shared_from_this(), reinterpret_cast<void*>(address),

@@ -156,6 +156,7 @@ TEST_CASE("numbered variables are globals of their own") {
   CHECK_EQ(module.global<unsigned>("a2").size(), 1);
   CHECK_EQ(module.global<unsigned>("b").size(), 1);
   CHECK_REFUSED(module.global<unsigned>("a3"), missing_entry, "a3");
+  if (test::on_gpu()) CHECK_REFUSED(module.global<unsigned>("a1"), missing_entry, "'a1'", "left it out");
   CHECK_REFUSED(load("a<3"), invalid_image, "line 4");
   CHECK_REFUSED(load("a<100000000>"), unsupported, "65536");
 }
