@@ -1,7 +1,9 @@
 # The example's own folder is read later, so its targets do not exist yet.
 find_path(PCRE2_INCLUDE_DIR pcre2.h)
+find_library(PCRE2_LIBRARY NAMES libpcre2-8.a pcre2-8)
 find_path(UTF8PROC_INCLUDE_DIR utf8proc.h)
-if(NOT PCRE2_INCLUDE_DIR OR NOT UTF8PROC_INCLUDE_DIR)
+find_library(UTF8PROC_LIBRARY NAMES libutf8proc.a utf8proc)
+if(NOT (PCRE2_INCLUDE_DIR AND PCRE2_LIBRARY AND UTF8PROC_INCLUDE_DIR AND UTF8PROC_LIBRARY))
   barecuda_skipped_test(chat "PCRE2 or utf8proc is not installed")
   return()
 endif()
