@@ -70,15 +70,35 @@ TEST_CASE_FIXTURE(WithLibraries, "cuDNN gets a depthwise layer unfused, and a la
   CHECK_REFUSED(convolutions.plan(spec, *padded), unsupported, "other steps or types");
 }
 
+TEST_CASE_FIXTURE(WithLibraries, "cuDNN may compile for a depthwise layer alone" * simulator_only()) {
+  try {
+    gpu.prepare(Library::nvrtc);
+  } catch (const Error&) {
+    return skip("it needs NVRTC, which is not installed");
+  }
+  const std::string compiled = "cudnn-9.19 fused=0 widened=0 engine=0";
+  Conv2d spec = plain_conv;
+  spec.groups = spec.c;
+  CHECK_EQ(convolutions.plan(spec).info().config, compiled);
+  const ConvPlanner without_nvrtc(rig.open({.libraries = {Library::cudnn}, .engine = Engine::vendor}));
+  CHECK_REFUSED(without_nvrtc.plan(spec, compiled), unsupported, "compiles at run time");
+  spec.groups = 2;
+  CHECK_REFUSED(convolutions.plan(spec, compiled), unsupported, "compiles at run time");
+}
+
 TEST_CASE("cuDNN without NVRTC compiles nothing at run time") {
+  if (ran_alone()) return;
   const Rig rig;
   const Gpu gpu = rig.open({.libraries = {Library::cudnn}, .engine = Engine::vendor});
   const ConvPlanner planner(gpu);
-  for (const DType output : {DType::f16, DType::f32}) {
+  for (const auto& [output, groups] : {std::pair{DType::f16, 1}, {DType::f32, 1}, {DType::f16, 16}}) {
     const Conv2d spec{.c = 16,
                       .h = 8,
                       .w = 8,
                       .k = 16,
+                      .r = groups == 1 ? 1 : 7,
+                      .s = groups == 1 ? 1 : 7,
+                      .groups = groups,
                       .layout = Layout::nhwc,
                       .type = DType::f16,
                       .output_type = output,
