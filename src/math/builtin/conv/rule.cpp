@@ -86,7 +86,7 @@ std::string_view reason_for_direct(const ConvProblem& p, const DeviceLimits& dev
   // A block loads all its weights, so it needs a tile or so of pixels to repay that.
   const bool has_pixels = pixels >= 128 * device.sm_count;
   if (channels <= 4) {
-    const bool pays = has_pixels || terms <= 64 || fp32 || !device.has_wgmma;
+    const bool pays = has_pixels || terms <= 64 || !device.has_wgmma;
     return terms <= 256 && pays ? "a direct convolution, as the input has few channels" : "";
   }
   const bool narrow =
