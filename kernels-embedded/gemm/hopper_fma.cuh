@@ -7,6 +7,8 @@
 
 namespace barecuda::gemm {
 
+inline constexpr int fma_threads = fma_warps * warp_size;
+
 /// A thread sums 8 x 8 elements, four k at a time, from the swizzled rows of both operands.
 ///
 /// Vector loads put the two factors of a product in the same register bank, which alternates with k. The sum
@@ -76,13 +78,15 @@ class HopperFmaCore {
     }
   }
 
-  BARECUDA_DEVICE void store(const SumTile<Columns, 4>& tile, int rows, int threads) const {
+  BARECUDA_DEVICE void store(const SumTile<Columns, 4>& tile, int rows) const {
 #pragma unroll
     for (int i = 0; i < 64; ++i) {
       tile.put(layer_ * rows + row_ + step<is_tall>(i / 8), column_ + step<!is_tall>(i % 8),
                even_[i / 8][i % 8] + odd_[i / 8][i % 8]);
     }
-    if (layers_ > 1) tile.fold(rows, layers_, threads);
+    constexpr int all_rows = fma_warps * fma_warp_sums / Columns;
+    if (layers_ == 2) tile.template fold<all_rows / 2, 2, fma_threads>();
+    if (layers_ == 4) tile.template fold<all_rows / 4, 4, fma_threads>();
   }
 
  private:
@@ -130,19 +134,19 @@ class HopperFmaCore {
 template <int Columns>
 BARECUDA_DEVICE void multiply_fma_tiles(const Problem& p, const Pipeline& pipe,
                                         Ring<Mode::fp32, Columns> ring, int warp, char* shared) {
-  constexpr int thread_count = fma_warps * warp_size;
   HopperFmaCore<Columns> core(pipe, shared, warp);
   const SumTile<Columns, 4> sums(shared + pipe.slab_offset);
   TileWalk tiles(p, pipe);
-  start_block(p, pipe, tiles.work(), ring, warp);
 #pragma unroll 1
-  for (; tiles.more(); tiles.advance()) {
+  for (bool first = true; tiles.more(); tiles.advance(), first = false) {
     const Assignment work = tiles.work();
-    prefetch_addends<Scalar::f32, Columns>(p, work, pipe.tile_rows, thread_count);
-    core.multiply(ring, work.blocks);
-    named_barrier_sync<1>(thread_count);
-    core.store(sums, pipe.tile_rows, thread_count);
-    sums.template finish<Scalar::f32>(p, work, pipe.tile_rows, thread_count);
+    prefetch_addends<Scalar::f32, Columns>(p, work, pipe.tile_rows, fma_threads);
+    if (first) start_block(p, pipe, work, ring, warp);
+    sums.template fill_and_finish<Scalar::f32>(p, work, pipe.tile_rows, fma_threads, [&] {
+      core.multiply(ring, work.blocks);
+      named_barrier_sync<1>(fma_threads);
+      core.store(sums, pipe.tile_rows);
+    });
   }
 }
 

@@ -42,6 +42,15 @@ BARECUDA_DEVICE void store_one(char* to, float value) {
 }
 
 template <Scalar Type>
+BARECUDA_DEVICE float widen_one(uint32_t bits) {
+  if constexpr (Type == Scalar::f32) {
+    return __uint_as_float(bits);
+  } else {
+    return unpack_pair<Stored<Type>>(bits).x;
+  }
+}
+
+template <Scalar Type>
 BARECUDA_DEVICE float4 widen_quad(Bits<4 * bytes_of(Type)> bits) {
   if constexpr (Type == Scalar::f32) {
     return {__uint_as_float(bits.x), __uint_as_float(bits.y), __uint_as_float(bits.z),
@@ -62,7 +71,7 @@ BARECUDA_DEVICE Bits<4 * bytes_of(Type)> narrow_quad(float4 v) {
   }
 }
 
-/// These are predicated by hand: the compiler would branch around all the arithmetic that leads to the store.
+/// These are predicated by hand: the compiler would branch around all the arithmetic of the address.
 BARECUDA_DEVICE void store_if(bool really, char* to, uint2 bits) {
   asm volatile(
       "{ .reg .pred p; setp.ne.b32 p, %0, 0; @p st.global.v2.u32 [%1], {%2, %3}; }" ::"r"(int{really}),
@@ -74,6 +83,20 @@ BARECUDA_DEVICE void store_if(bool really, char* to, uint4 bits) {
   asm volatile("{ .reg .pred p; setp.ne.b32 p, %0, 0; @p st.global.v4.u32 [%1], {%2, %3, %4, %5}; }" ::"r"(
                    int{really}),
                "l"(to), "r"(bits.x), "r"(bits.y), "r"(bits.z), "r"(bits.w)
+               : "memory");
+}
+
+BARECUDA_DEVICE void load_if(bool really, uint2& bits, const char* from) {
+  asm volatile("{ .reg .pred p; setp.ne.b32 p, %2, 0; @p ld.global.v2.u32 {%0, %1}, [%3]; }"
+               : "+r"(bits.x), "+r"(bits.y)
+               : "r"(int{really}), "l"(from)
+               : "memory");
+}
+
+BARECUDA_DEVICE void load_if(bool really, uint4& bits, const char* from) {
+  asm volatile("{ .reg .pred p; setp.ne.b32 p, %4, 0; @p ld.global.v4.u32 {%0, %1, %2, %3}, [%5]; }"
+               : "+r"(bits.x), "+r"(bits.y), "+r"(bits.z), "+r"(bits.w)
+               : "r"(int{really}), "l"(from)
                : "memory");
 }
 

@@ -1,7 +1,7 @@
 // Finishing a tile through shared memory, and the sum over a split k.
 #pragma once
 
-#include "epilogue.cuh"
+#include "plain_rows.cuh"
 
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
 #include <barecuda/device/cluster.cuh>
@@ -23,46 +23,49 @@ class SumTile {
     *reinterpret_cast<Vector*>(at(row, column)) = value;
   }
 
-  /// Adds to the first `rows` rows the tiles that follow them. There are 2 or 4 `layers` in all.
-  BARECUDA_DEVICE void fold(int rows, int layers, int threads) const {
-    named_barrier_sync<1>(threads);
-#pragma unroll 2
-    for (int i = threadIdx.x; i < rows * row_quads; i += threads) {
-      const auto layer = [&](int index) {
-        return reinterpret_cast<float4*>(at(index * rows + i / row_quads, i % row_quads * 4));
-      };
-      const float4 pair = *layer(0) + *layer(1);
-      *layer(0) = layers == 2 ? pair : pair + (*layer(2) + *layer(3));
+  /// Adds to the first `Rows` rows the tiles that follow them. There are 2 or 4 `Layers` in all.
+  template <int Rows, int Layers, int Threads>
+  BARECUDA_DEVICE void fold() const {
+    constexpr int row_step = Threads / row_quads;
+    const int row = threadIdx.x / row_quads;
+    const auto quad = [&](int step, int layer) {
+      return reinterpret_cast<float4*>(at(row, threadIdx.x % row_quads * 4) +
+                                       (layer * Rows + step * row_step) * (Columns + sum_padding));
+    };
+    named_barrier_sync<1>(Threads);
+    float4 folded[Rows / row_step];
+#pragma unroll
+    for (int i = 0; i < Rows / row_step; ++i) {
+      folded[i] = *quad(i, 0) + *quad(i, 1);
+      if constexpr (Layers == 4) folded[i] = folded[i] + (*quad(i, 2) + *quad(i, 3));
     }
+#pragma unroll
+    for (int i = 0; i < Rows / row_step; ++i) *quad(i, 0) = folded[i];
   }
 
   /// Called by the first `threads` threads of every block that shares the tile, after their last `put`.
   template <Scalar Type>
   BARECUDA_DEVICE void finish(const Problem& p, const Assignment& work, int rows, int threads) const {
-#ifdef __CUDA_ARCH_FEAT_SM90_ALL
-    const Share mine = exchange(p, work, rows, threads);
-#else
-    const Share mine{0, min(rows, p.m - work.row)};
-    named_barrier_sync<1>(threads);
-#endif
-    if (work.slot >= 0) return write_partial_sums(p, work, mine.end, threads);
-    if (is_plain(p.epilogue)) {
-      write_plain_rows<Type>(p, work, mine, threads);
-    } else {
-      write_rows<Type>(p, work, mine, threads);
-    }
-#ifdef __CUDA_ARCH_FEAT_SM90_ALL
-    if (mine.splits == 1) return;
-    // A block must live until its sums have arrived, which only their receivers know.
-    Mbarrier{mine.arrival}.wait(0);
-    cluster_sync_relaxed();
-#endif
+    const Share mine = share_of(p, work, rows);
+    exchange(p, work, mine, rows, threads);
+    write(p, work, mine, plain_rows_of<Type>(p, work, mine, threads), threads);
+  }
+
+  /// The same, but the first addends load while `fill` makes the sums and puts them. That should take a
+  /// while, since the fence of a split waits for the loads.
+  template <Scalar Type, class Fill>
+  BARECUDA_DEVICE void fill_and_finish(const Problem& p, const Assignment& work, int rows, int threads,
+                                       const Fill& fill) const {
+    const Share mine = share_of(p, work, rows);
+    const auto plain_rows = plain_rows_of<Type>(p, work, mine, threads);
+    fill();
+    exchange(p, work, mine, rows, threads);
+    write(p, work, mine, plain_rows, threads);
   }
 
  private:
   static constexpr int row_quads = Columns / 4;
-  static constexpr int row_threads =
-      (row_quads & -row_quads) < warp_size ? (row_quads & -row_quads) : warp_size;
+  static constexpr int row_threads = row_threads_of<Columns>;
   static constexpr int row_bytes = sum_tile_bytes(1, Columns);
 
   /// The rows that this block finishes, and the other blocks' sums for them.
@@ -83,40 +86,53 @@ class SumTile {
     return sums_ + row * (Columns + sum_padding) + column;
   }
 
-#ifdef __CUDA_ARCH_FEAT_SM90_ALL
-  /// Deals the rows out to the blocks that split k, and starts sending each its share. TMA does
-  /// it in one trip, where loads from the other blocks would take many.
-  BARECUDA_DEVICE Share exchange(const Problem& p, const Assignment& work, int tile_rows, int threads) const {
+  /// Deals the rows out to the blocks that split k.
+  BARECUDA_DEVICE Share share_of(const Problem& p, const Assignment& work, int tile_rows) const {
     const int rows = min(tile_rows, p.m - work.row);
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
     const int splits = p.schedule.splits.value;
-    if (splits > 1) fence_async_proxy();
-    named_barrier_sync<1>(threads);
-    if (splits == 1) return {0, rows};
     const int share = p.schedule.splits.divide(rows + splits - 1).quotient;
-    const auto bytes_for = [&](int block) { return max(0, min(share, rows - block * share)) * row_bytes; };
-    const Share mine{.begin = work.split * share,
-                     .end = min(rows, (work.split + 1) * share),
-                     .splits = splits,
-                     .split = work.split,
-                     .arrival = shared_address(at(tile_rows, 0)),
-                     .share_bytes = share * row_bytes};
+    return {.begin = work.split * share,
+            .end = min(rows, (work.split + 1) * share),
+            .splits = splits,
+            .split = work.split,
+            .arrival = shared_address(at(tile_rows, 0)),
+            .share_bytes = share * row_bytes};
+#else
+    return {0, rows};
+#endif
+  }
+
+  /// Waits for this block's sums, and starts sending each other block its share. TMA does it in one trip,
+  /// where loads from the other blocks would take many.
+  BARECUDA_DEVICE void exchange(const Problem& p, const Assignment& work, const Share& mine, int tile_rows,
+                                int threads) const {
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+    if (mine.splits > 1) fence_async_proxy();
+    named_barrier_sync<1>(threads);
+    if (mine.splits == 1) return;
+    const int all_bytes = min(tile_rows, p.m - work.row) * row_bytes;
+    const auto bytes_for = [&](int block) {
+      return max(0, min(mine.share_bytes, all_bytes - block * mine.share_bytes));
+    };
     const Mbarrier arrival{mine.arrival};
     if (threadIdx.x == 0) {
       arrival.init(1);
-      arrival.arrive_expecting((splits - 1) * bytes_for(work.split));
+      arrival.arrive_expecting((mine.splits - 1) * bytes_for(mine.split));
       fence_mbarrier_init();
     }
     cluster_sync_relaxed();
     // Each block starts with its neighbour, so that no receiver has all the senders at once.
-    const int peer = p.schedule.splits.divide(work.split + 1 + threadIdx.x).remainder;
-    if (threadIdx.x < splits - 1 && bytes_for(peer) != 0) {
-      send_to_block(peer, mine.inbox(work.split, peer), arrival, shared_address(at(peer * share, 0)),
-                    bytes_for(peer));
+    const int peer = p.schedule.splits.divide(mine.split + 1 + threadIdx.x).remainder;
+    if (threadIdx.x < mine.splits - 1 && bytes_for(peer) != 0) {
+      send_to_block(peer, mine.inbox(mine.split, peer), arrival,
+                    shared_address(sums_) + peer * mine.share_bytes, bytes_for(peer));
     }
     __syncwarp();
-    return mine;
-  }
+#else
+    named_barrier_sync<1>(threads);
 #endif
+  }
 
   /// The totals of `Count` rows, `step` apart. Those past the end repeat the last.
   template <int Count>
@@ -141,6 +157,31 @@ class SumTile {
     for (int i = 0; i < Count; ++i) sums[i] = *reinterpret_cast<const float4*>(own(i));
   }
 
+  /// It has no rows unless the plain epilogue is the one to use.
+  template <Scalar Type>
+  BARECUDA_DEVICE static PlainRows<Type, Columns, Group> plain_rows_of(const Problem& p,
+                                                                       const Assignment& work,
+                                                                       const Share& mine, int threads) {
+    return {p, work, mine.begin, work.slot < 0 && is_plain(p.epilogue) ? mine.end : 0, threads};
+  }
+
+  template <Scalar Type>
+  BARECUDA_DEVICE void write(const Problem& p, const Assignment& work, const Share& mine,
+                             PlainRows<Type, Columns, Group> plain_rows, int threads) const {
+    if (work.slot >= 0) return write_partial_sums(p, work, mine.end, threads);
+    if (is_plain(p.epilogue)) {
+      plain_rows.write([&](auto& sums, auto... place) { totals(sums, mine, place...); });
+    } else {
+      write_rows<Type>(p, work, mine, threads);
+    }
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+    if (mine.splits == 1) return;
+    // A block must live until its sums have arrived, which only their receivers know.
+    Mbarrier{mine.arrival}.wait(0);
+    cluster_sync_relaxed();
+#endif
+  }
+
   template <Scalar Type>
   BARECUDA_DEVICE void write_rows(const Problem& p, const Assignment& work, Share rows, int threads) const {
     const int thread = threadIdx.x;
@@ -160,48 +201,6 @@ class SumTile {
         float4 sum[1];
         totals(sum, rows, row, 0, column);
         writer.write(work.row + row, sum[0], c);
-      }
-    }
-  }
-
-  /// The commonest case, at a quarter of the instructions and with the loads of several rows in flight.
-  template <Scalar Type>
-  BARECUDA_DEVICE void write_plain_rows(const Problem& p, const Assignment& work, Share rows,
-                                        int threads) const {
-    const Epilogue& e = p.epilogue;
-    const int row_step = threads / row_threads;
-    const int columns = min(Columns, p.n - work.column);
-    const float floor = e.activation == Function::relu ? 0 : -INFINITY;
-#pragma unroll 1
-    for (int column = threadIdx.x % row_threads * 4; column < columns; column += 4 * row_threads) {
-      const int64_t first = work.column + column;
-      float4 bias{};
-      if (e.bias != nullptr) {
-        bias = load_quad<Type>(element_at<Type>(e.bias, work.batch.inner * e.bias_group_stride + first), 1, 4,
-                               false);
-      }
-      const int64_t origin = e.at.batch.offset(work.batch) + work.row * e.at.row_stride + first;
-#pragma unroll 1
-      for (int top = rows.begin + threadIdx.x / row_threads; top < rows.end; top += Group * row_step) {
-        int64_t index[Group];
-        float4 c[Group];
-        float4 sums[Group];
-#pragma unroll
-        for (int i = 0; i < Group; ++i) {
-          index[i] = origin + (top + i * row_step) * e.at.row_stride;
-          c[i] = e.c != nullptr && top + i * row_step < rows.end
-                     ? load_quad<Type>(element_at<Type>(e.c, index[i]), 1, 4, true)
-                     : float4{};
-        }
-        totals(sums, rows, top, row_step, column);
-#pragma unroll
-        for (int i = 0; i < Group; ++i) {
-          const float4 v = scale_add(e.alpha, sums[i], scale_add(e.beta, c[i], bias));
-          if (top + i * row_step >= rows.end) continue;
-          store_quad<Type>(
-              element_at<Type>(e.d, index[i]), 1, 4, true,
-              {at_least(v.x, floor), at_least(v.y, floor), at_least(v.z, floor), at_least(v.w, floor)});
-        }
       }
     }
   }

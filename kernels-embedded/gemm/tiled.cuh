@@ -41,9 +41,9 @@ BARECUDA_DEVICE void tiled_segment(const Problem& p, const Assignment& work) {
     const Element line = b.walk(i / max_tiled_stages, 1, k, k < p.k && work.row == 0)(0);
     if (line.real) prefetch_to_l2(line.address);
   }
+  prefetch_addends<type, Columns>(p, work, Rows, tiled_threads);
   wait_for_earlier_kernels();
   let_next_kernel_start();
-  prefetch_addends<type, Columns>(p, work, Rows, tiled_threads);
 
   // The first rounds only load. Later ones refill the stage that the round before them multiplied.
   Core core;
@@ -79,13 +79,14 @@ BARECUDA_DEVICE void tiled_segment(const Problem& p, const Assignment& work) {
   }
 
   const SumTile<Columns> sums(shared);
-  __syncthreads();
-  if constexpr (M == Mode::fp32) {
-    core.store(sums, !copies_columns);
-  } else {
-    core.store(sums);
-  }
-  sums.template finish<type>(p, work, Rows, tiled_threads);
+  sums.template fill_and_finish<type>(p, work, Rows, tiled_threads, [&] {
+    __syncthreads();
+    if constexpr (M == Mode::fp32) {
+      core.store(sums, !copies_columns);
+    } else {
+      core.store(sums);
+    }
+  });
 }
 
 template <Mode M, int Rows, int Columns>
