@@ -21,14 +21,16 @@ BARECUDA_DEVICE void multiply_tiles(const Problem& p, const Pipeline& pipe, cons
 #pragma unroll 1
   for (;;) {
     core.start(p, pipe, work);
-    tiles.advance();
-    if (tiles.more()) prefetch_addends<type, Columns>(p, tiles.work(), pipe.tile_rows, threads);
+    if (pipe.is_persistent()) {
+      tiles.advance();
+      if (tiles.more()) prefetch_addends<type, Columns>(p, tiles.work(), pipe.tile_rows, threads);
+    }
     core.multiply(ring, p, pipe, work.blocks);
     if (work.slot >= 0) {
       core.store_partial_sums(p, work);
     } else {
       // A CTA with one tile may reuse the stages for its output, once no warp reads them.
-      if (pipe.slab_offset == 0) named_barrier_sync<1>(threads);
+      if (!pipe.is_persistent()) named_barrier_sync<1>(threads);
       if (pipe.slabs == 0) {
         const SumTile<Columns> sums(shared);
         core.store(sums);
@@ -37,7 +39,7 @@ BARECUDA_DEVICE void multiply_tiles(const Problem& p, const Pipeline& pipe, cons
       }
       core.store(p, pipe, d_map, work, shared);
     }
-    if (!tiles.more()) break;
+    if (!pipe.is_persistent() || !tiles.more()) break;
     work = tiles.work();
   }
   tma_store_wait<0>();

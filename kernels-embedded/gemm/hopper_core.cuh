@@ -206,6 +206,10 @@ class HopperCore {
                   shared_address(slab));
       }
     }
+    if (pipe.is_persistent()) return;
+    // A CTA with one tile ends here, since each jump to the kernel's end would wait for its instructions.
+    tma_store_wait<0>();
+    asm volatile("exit;");
   }
 
   BARECUDA_DEVICE void fill_slab(char* slab, int first_column) const {

@@ -262,6 +262,9 @@ struct Pipeline {
   int slab_offset = 0;  ///< Of either kind of output, in shared memory; 0 reuses the stages.
   int barrier_offset = 0;
   Prefetch prefetch{};
+
+  /// Whether a CTA may take more than one tile, for which its output needs a buffer of its own.
+  [[nodiscard]] BARECUDA_HOST_DEVICE bool is_persistent() const { return slab_offset != 0; }
 };
 
 /// A strided tensor of four axes, to be copied to dense rows of whole vectors with zeros around it.

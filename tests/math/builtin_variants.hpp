@@ -36,7 +36,7 @@ inline std::vector<std::string> traits_of(const builtin::Config& config, const b
   const std::string variant =
       cat(config.splits > 1 ? "split " : "", launches.reduction ? "shared " : "",
           config.streams ? "stream " : "", config.cluster_rows, config.cluster_columns,
-          launches.hopper && launches.hopper->pipeline.slab_offset != 0 ? " persistent " : " ",
+          launches.hopper && launches.hopper->pipeline.is_persistent() ? " persistent " : " ",
           static_cast<int>(config.staging), static_cast<int>(config.family));
   const std::string& entry = launches.product.entry;
   if (at_full_size()) return {cat(entry, ' ', variant), cat(entry, ' ', config.rows)};

@@ -176,7 +176,7 @@ class TileModel {
     const double left_over = std::fmod(tiles, together);
     const double steps =
         (tiles - left_over) * step(together) + (left_over == 0 ? 0 : left_over * step(left_over));
-    const bool stays = g_.pipeline.slab_offset != 0;
+    const bool stays = g_.pipeline.is_persistent();
     const double between = last_epilogue() * (stays || together > 1 ? costs_.hidden_epilogue : 1) +
                            (stays || !hopper() ? costs_.next_tile : costs_.launch) / together;
     // A large cluster starts only once all of its SMs are free.
