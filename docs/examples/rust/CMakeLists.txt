@@ -5,8 +5,10 @@ if(NOT TARGET barecuda::c)
   find_package(barecuda REQUIRED)
 endif()
 find_program(RUSTC rustc)
-if(NOT RUSTC OR CMAKE_CROSSCOMPILING)
-  message(STATUS "The Rust example is left out, since there is no rustc for this system")
+# rustup puts a rustc on the path even when it has no toolchain to run.
+execute_process(COMMAND ${RUSTC} --version RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
+if(NOT status EQUAL 0 OR CMAKE_CROSSCOMPILING)
+  message(STATUS "The Rust example is left out, since there is no working rustc for this system")
   return()
 endif()
 
