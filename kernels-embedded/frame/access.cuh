@@ -8,6 +8,7 @@
 #include <barecuda/device/dependent_launch.cuh>
 #include <barecuda/device/vector.cuh>
 
+#include "predicated.cuh"
 #include "rows.hpp"
 
 namespace barecuda::frame {
@@ -38,20 +39,6 @@ struct Place {
             uint32_t(tiling.threads.value), real ? tiling.columns : 0};
   }
 };
-
-// These loads are predicated by hand: behind a branch, each would wait for the one before.
-BARECUDA_DEVICE void load_vector_if(uint32_t* to, const char* from, bool real) {
-  asm volatile("{ .reg .pred p; setp.ne.b32 p, %5, 0; @p ld.global.v4.u32 {%0, %1, %2, %3}, [%4]; }"
-               : "+r"(to[0]), "+r"(to[1]), "+r"(to[2]), "+r"(to[3])
-               : "l"(from), "r"(int{real}));
-}
-
-template <int Bytes>
-BARECUDA_DEVICE void load_single_if(uint32_t& to, const char* from, bool real) {
-  asm volatile("{ .reg .pred p; setp.ne.b32 p, %2, 0; @p ld.global.u%3 %0, [%1]; }"
-               : "+r"(to)
-               : "l"(from), "r"(int{real}), "n"(8 * Bytes));
-}
 
 /// An `i32` passes through the accesses below as the bits of a float.
 BARECUDA_DEVICE bool has_16_bits(Type type) { return type == Type::f16 || type == Type::bf16; }

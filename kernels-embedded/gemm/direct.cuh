@@ -25,13 +25,6 @@ struct Widened {
   }
 };
 
-/// Predicated by hand: behind a branch, each load would wait for the one before.
-#define BARECUDA_LOAD_IF(vector, address, real, hints)                          \
-  asm volatile("{ .reg .pred p; setp.ne.b32 p, %5, 0; @p ld.global" hints       \
-               ".v4.u32 {%0, %1, %2, %3}, [%4]; }"                              \
-               : "+r"(vector.x), "+r"(vector.y), "+r"(vector.z), "+r"(vector.w) \
-               : "l"(address), "r"(int{real}))
-
 /// A few rows of A times B, at the speed that B can be read. Both are contiguous in k and aligned.
 /// Each warp takes two columns, and the schedule's splits are warps here, which take turns along k.
 template <Scalar Type, int Rows>
@@ -82,10 +75,10 @@ BARECUDA_DEVICE void gemv(const Problem& p) {
       const int64_t at = byte + u * step;
 #pragma unroll
       for (int j = 0; j < gemv_columns; ++j) {
-        BARECUDA_LOAD_IF(weights[u][j], b[j] + at, at < bytes, ".L1::no_allocate.L2::128B");
+        frame::load_if<frame::Caching::streaming>(weights[u][j], b[j] + at, at < bytes);
       }
 #pragma unroll
-      for (int i = 0; i < Rows; ++i) BARECUDA_LOAD_IF(inputs[u][i], a[i] + at, at < bytes, "");
+      for (int i = 0; i < Rows; ++i) frame::load_if(inputs[u][i], a[i] + at, at < bytes);
     }
     // Last first, so that no sum can stall the warp while it has loads left to start.
 #pragma unroll

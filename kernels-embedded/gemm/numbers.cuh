@@ -5,6 +5,7 @@
 #include <barecuda/device/dependent_launch.cuh>
 #include <barecuda/device/numbers.cuh>
 
+#include "../frame/predicated.cuh"
 #include "tiles.hpp"
 
 namespace barecuda::gemm {
@@ -69,35 +70,6 @@ BARECUDA_DEVICE Bits<4 * bytes_of(Type)> narrow_quad(float4 v) {
   } else {
     return {pack_pair<Stored<Type>>(v.x, v.y), pack_pair<Stored<Type>>(v.z, v.w)};
   }
-}
-
-/// These are predicated by hand: the compiler would branch around all the arithmetic of the address.
-BARECUDA_DEVICE void store_if(bool really, char* to, uint2 bits) {
-  asm volatile(
-      "{ .reg .pred p; setp.ne.b32 p, %0, 0; @p st.global.v2.u32 [%1], {%2, %3}; }" ::"r"(int{really}),
-      "l"(to), "r"(bits.x), "r"(bits.y)
-      : "memory");
-}
-
-BARECUDA_DEVICE void store_if(bool really, char* to, uint4 bits) {
-  asm volatile("{ .reg .pred p; setp.ne.b32 p, %0, 0; @p st.global.v4.u32 [%1], {%2, %3, %4, %5}; }" ::"r"(
-                   int{really}),
-               "l"(to), "r"(bits.x), "r"(bits.y), "r"(bits.z), "r"(bits.w)
-               : "memory");
-}
-
-BARECUDA_DEVICE void load_if(bool really, uint2& bits, const char* from) {
-  asm volatile("{ .reg .pred p; setp.ne.b32 p, %2, 0; @p ld.global.v2.u32 {%0, %1}, [%3]; }"
-               : "+r"(bits.x), "+r"(bits.y)
-               : "r"(int{really}), "l"(from)
-               : "memory");
-}
-
-BARECUDA_DEVICE void load_if(bool really, uint4& bits, const char* from) {
-  asm volatile("{ .reg .pred p; setp.ne.b32 p, %4, 0; @p ld.global.v4.u32 {%0, %1, %2, %3}, [%5]; }"
-               : "+r"(bits.x), "+r"(bits.y), "+r"(bits.z), "+r"(bits.w)
-               : "r"(int{really}), "l"(from)
-               : "memory");
 }
 
 /// Four elements `stride` apart, of which the first `count` exist. A vector is always whole.

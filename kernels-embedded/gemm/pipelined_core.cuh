@@ -146,9 +146,9 @@ class PipelinedCore {
           if (turn >= 0) {
             const float4 v = scale_add(e.alpha, quad(turn, j),
                                        adds_c ? scale_add(e.beta, widen_quad<type>(bits), bias[j]) : bias[j]);
-            store_if(8 * turn < place.rows && 16 * j < place.columns, element_at<type>(d, 16 * j),
-                     narrow_quad<type>({at_least(v.x, floor), at_least(v.y, floor), at_least(v.z, floor),
-                                        at_least(v.w, floor)}));
+            frame::store_if(8 * turn < place.rows && 16 * j < place.columns, element_at<type>(d, 16 * j),
+                            narrow_quad<type>({at_least(v.x, floor), at_least(v.y, floor),
+                                               at_least(v.z, floor), at_least(v.w, floor)}));
           }
           if (adds_c && turn + ahead < 2 * row_steps && 8 * (turn + ahead) < place.rows &&
               16 * j < place.columns)

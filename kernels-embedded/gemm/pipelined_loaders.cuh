@@ -24,10 +24,7 @@ class Copies {
         "l"(from), "r"(int{real}));
 #else
     held_[i] = {};
-    asm volatile(
-        "{ .reg .pred p; setp.ne.b32 p, %5, 0; @p ld.global.L2::128B.v4.u32 {%0, %1, %2, %3}, [%4]; }"
-        : "+r"(held_[i].x), "+r"(held_[i].y), "+r"(held_[i].z), "+r"(held_[i].w)
-        : "l"(from), "r"(int{real}));
+    frame::load_if<frame::Caching::whole_lines>(held_[i], from, real);
 #endif
   }
 

@@ -47,9 +47,9 @@ class PlainRows {
 #pragma unroll
         for (int i = 0; i < Group; ++i, top += row_step_, index += pitch_) {
           const float4 v = scale_add(e_.alpha, sums[i], scale_add(e_.beta, widen_quad<Type>(c_[i]), bias));
-          store_if(top < end_, element_at<Type>(e_.d, index),
-                   narrow_quad<Type>({at_least(v.x, floor), at_least(v.y, floor), at_least(v.z, floor),
-                                      at_least(v.w, floor)}));
+          frame::store_if(top < end_, element_at<Type>(e_.d, index),
+                          narrow_quad<Type>({at_least(v.x, floor), at_least(v.y, floor), at_least(v.z, floor),
+                                             at_least(v.w, floor)}));
         }
         if (top >= end_) break;
         fetch_c(top, index);
@@ -79,7 +79,7 @@ class PlainRows {
     if (e_.c == nullptr) return;
 #pragma unroll
     for (int i = 0; i < Group; ++i)
-      load_if(top + i * row_step_ < end_, c_[i], element_at<Type>(e_.c, index + i * pitch_));
+      frame::load_if(c_[i], element_at<Type>(e_.c, index + i * pitch_), top + i * row_step_ < end_);
   }
 
   const Epilogue& e_;

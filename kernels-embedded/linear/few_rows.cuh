@@ -16,18 +16,6 @@ namespace barecuda::frame {
 inline constexpr int load_bytes = 4 * vector_bytes;
 inline constexpr int loads_per_step = step_bytes / load_bytes;
 
-/// As `vector_if`, for memory that is read once. It leaves L1 to x.
-template <Number16 T>
-BARECUDA_DEVICE Vector<T> stream_vector_if(const char* from, bool real) {
-  Vector<T> v{};
-  asm volatile(
-      "{ .reg .pred p; setp.ne.b32 p, %5, 0;"
-      "  @p ld.global.L1::no_allocate.L2::128B.v4.u32 {%0, %1, %2, %3}, [%4]; }"
-      : "+r"(v.words[0]), "+r"(v.words[1]), "+r"(v.words[2]), "+r"(v.words[3])
-      : "l"(from), "r"(int{real}));
-  return v;
-}
-
 /// A place in a CTA's walk: along k through one of its tiles, then through the next.
 struct Cursor {
   int tile = blockIdx.x;
@@ -144,8 +132,10 @@ BARECUDA_DEVICE void linear_few_rows(const FewRowsArguments& a) {
     const int at = next.offset() + lane_offset;
 #pragma unroll
     for (int i = 0; i < loads_per_step; ++i) {
-      upper[i] = stream_vector_if<T>(upper_row + at + i * load_bytes, at + i * load_bytes < a.row_bytes);
-      lower[i] = stream_vector_if<T>(lower_row + at + i * load_bytes, at + i * load_bytes < a.row_bytes);
+      upper[i] = vector_if<T, Caching::streaming>(upper_row + at + i * load_bytes,
+                                                  at + i * load_bytes < a.row_bytes);
+      lower[i] = vector_if<T, Caching::streaming>(lower_row + at + i * load_bytes,
+                                                  at + i * load_bytes < a.row_bytes);
     }
     // L2 is kept one step ahead, and past the last step the next kernel's prefetch takes over. A longer lead
     // only queues more weights in front of the loads of x.

@@ -11,10 +11,10 @@
 namespace barecuda::frame {
 
 /// Reads zeros unless `real`.
-template <Number16 T>
+template <Number16 T, Caching How = Caching::plain>
 BARECUDA_DEVICE Vector<T> vector_if(const char* from, bool real) {
   Vector<T> vector{};
-  load_vector_if(vector.words, from, real);
+  load_vector_if<How>(vector.words, from, real);
   return vector;
 }
 
